@@ -1,0 +1,1 @@
+"""The front door, which joins games, solvers and adapters."""

@@ -1,0 +1,102 @@
+"""`load`, `save` and `generate`: games from files, names and generators."""
+
+import inspect
+import os
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+from stackelberg.adapters.files import PathLike, naming, write_file
+from stackelberg.games.errors import FileError, GameError, OptionError, suggest
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.protocol import Game
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {  # a bundled file, and settings for it
+    "depot": ("depot.toml", {}),
+    "gridworld-1": ("gridworld-1.grid", {}),
+    "gridworld-2": ("gridworld-2.grid", {"sighting_every": (3, 4)}),
+}
+
+# Each is named as module:function and imported only when it is needed.
+READERS = {  # from a path, and any settings that it names as keywords, to a game
+    ".toml": "stackelberg.adapters.game_file:read_toml",
+    ".ggame": "stackelberg.adapters.benchmark:read_ggame",
+    ".sgame": "stackelberg.adapters.benchmark:read_sgame",
+    ".grid": "stackelberg.adapters.grid_file:read_grid",
+}
+WRITERS = {  # from a game to text
+    ".toml": "stackelberg.adapters.game_file:toml_text",
+}
+GENERATORS = {  # from keywords to a game
+    "warehouse": "stackelberg.games.generators:random_warehouse",
+    "search": "stackelberg.games.generators:random_search",
+    "grid": "stackelberg.games.grids:random_grid",
+}
+
+
+def load(source: PathLike, **settings: Any) -> Game:
+    """A game from a file or a built-in name. Keywords override its settings."""
+    with naming(source):
+        path = Path(source)
+        if not path.suffix:
+            if str(source) not in BUILT_IN:
+                raise FileError(
+                    f"This is neither a game file nor a built-in game. {suggest(source, BUILT_IN)}"
+                )
+            file, defaults = BUILT_IN[str(source)]
+            path, settings = BUNDLED / file, defaults | settings
+        reader = _handler(READERS, path)
+        own = {
+            key: settings.pop(key)
+            for key in inspect.getfullargspec(reader).kwonlyargs
+            if key in settings
+        }
+        return with_settings(reader(path, **own), settings)
+
+
+def save(game: Any, path: PathLike) -> None:
+    """Write a game in the format that the file's ending names."""
+    with naming(path):
+        text = _handler(WRITERS, Path(path))(as_game(game))
+    write_file(path, text)
+
+
+def generate(family: str, **settings: Any) -> GraphGame:
+    """A random game of a family. The same settings and `seed` give the same game."""
+    if family not in GENERATORS:
+        raise OptionError(f"Unknown family {family!r}. {suggest(family, GENERATORS)}")
+    generator = pkgutil.resolve_name(GENERATORS[family])
+    known = inspect.signature(generator).parameters
+    for key in settings.keys() - known.keys():
+        raise OptionError(f"The {family} generator has no setting {key!r}. {suggest(key, known)}")
+    game: GraphGame = generator(**settings)
+    return game
+
+
+def as_game(game: Any) -> Game:
+    """A game, given either that or something that `load` takes."""
+    if isinstance(game, Game):
+        return game
+    if isinstance(game, str | os.PathLike):
+        return load(game)
+    raise GameError(
+        f"A {type(game).__name__} is not a game. Give one from `load`, or an object with an "
+        "initial_state() method."
+    )
+
+
+def _handler(table: dict[str, str], path: Path) -> Any:
+    suffix = path.suffix.lower()
+    if suffix not in table:
+        raise FileError(f"No game format ends in {suffix!r}. Use one of: {', '.join(table)}.")
+    return pkgutil.resolve_name(table[suffix])
+
+
+def with_settings(game: Game, settings: dict[str, Any]) -> Game:
+    """The game with some settings changed."""
+    if not settings:
+        return game
+    if not isinstance(game, GraphGame):
+        raise OptionError(f"Only graph games have settings. Leave out {', '.join(settings)}.")
+    return game.replace(**settings)

@@ -1,0 +1,79 @@
+"""The solvers by name. Each is imported only when it is asked for."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+import msgspec
+
+from stackelberg.games.errors import OptionError, suggest
+from stackelberg.solvers.run import Solver
+
+SOLVERS = {
+    "exact": "stackelberg.solvers.exact:Exact",
+    "o2uct": "stackelberg.solvers.o2uct.solver:O2UCT",
+    "o2uct-lp": "stackelberg.solvers.o2uct.solver:O2UCTLP",
+    "lp": "stackelberg.solvers.lp:MultipleLP",
+    "milp": "stackelberg.solvers.milp:MILP",
+    "sefce": "stackelberg.solvers.sefce:SEFCE",
+    "fictitious-play": "stackelberg.solvers.fictitious_play:FictitiousPlay",
+    "openspiel-cfr+": "stackelberg.api.borrowed:OpenSpielCFRPlus",
+    "uniform": "stackelberg.solvers.uniform:UniformSolver",
+    "bayes-qmdp": "stackelberg.solvers.learning.learners:BayesQMDP",
+    "bayes-planner": "stackelberg.solvers.learning.learners:BayesPlanner",
+    "q-learning": "stackelberg.solvers.learning.learners:QLearning",
+    "q-learning-blind": "stackelberg.solvers.learning.learners:BlindQLearning",
+    "nearest-target": "stackelberg.solvers.learning.learners:NearestTarget",
+}
+
+
+def make_solver(solver: str | Solver, options: Mapping[str, Any]) -> tuple[str, Solver]:
+    """A solver's name and an instance with these options. `module:object` names a user's own."""
+    found: Any = _find(solver) if isinstance(solver, str) else solver
+    if not callable(getattr(found, "solve", None)):
+        raise OptionError(f"{solver!r} is not a solver. Give it a method solve(game, run).")
+    kind = found if isinstance(found, type) else type(found)
+    name = solver if isinstance(solver, str) else str(getattr(found, "name", kind.__name__))
+    values = _checked(name, kind, options)
+    if isinstance(found, type):
+        return name, found(**values)
+    return name, dataclasses.replace(found, **values) if values else found
+
+
+def options_of(solver: Solver) -> dict[str, Any]:
+    """A solver's options as JSON data."""
+    if not dataclasses.is_dataclass(solver):
+        return {}
+    values = {field.name: getattr(solver, field.name) for field in dataclasses.fields(solver)}
+    return dict(msgspec.to_builtins(values, enc_hook=repr, str_keys=True))
+
+
+def _find(name: str) -> Any:
+    if name in SOLVERS:
+        return pkgutil.resolve_name(SOLVERS[name])
+    if ":" not in name:
+        raise OptionError(f"Unknown solver {name!r}. {suggest(name, SOLVERS)}")
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise OptionError(
+            f"Cannot import the solver {name!r}: {error}. Give module:object, with the module on "
+            "Python's path."
+        ) from error
+
+
+def _checked(name: str, kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options converted to the types of the solver's fields, so that "100" serves for 100."""
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    known, values = [field.name for field in fields if field.init], {}
+    for key, value in options.items():
+        if key not in known:
+            raise OptionError(f"The solver {name} has no option {key!r}. {suggest(key, known)}")
+        try:
+            wanted = get_type_hints(kind, include_extras=True)[key]
+            plain = value.item() if hasattr(value, "item") else value  # NumPy's numbers
+            values[key] = msgspec.convert(plain, wanted, strict=False)
+        except msgspec.ValidationError as error:
+            raise OptionError(f"The option {key} of {name} is {value!r}. {error}.") from error
+    return values

@@ -1,0 +1,137 @@
+"""The result of a solve, and its file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from stackelberg.adapters.documents import (
+    game_document,
+    game_from,
+    strategy_document,
+    strategy_from,
+)
+from stackelberg.adapters.files import PathLike, naming, read_text, write_file
+from stackelberg.adapters.schema import Strict, convert, parse_json
+from stackelberg.games.errors import FileError
+from stackelberg.games.patrol import Attack, Patrol
+from stackelberg.games.policy import Policy
+from stackelberg.games.protocol import Game, Strategy
+from stackelberg.solvers.run import TracePoint
+
+FORMAT = 1
+
+Status = Literal["optimal", "time_limit", "finished", "interrupted"]
+
+
+class ResultFields(Strict):
+    """What `--json` prints."""
+
+    leader_value: float
+    follower_value: float
+    worst_tie_value: float
+    upper_bound: float | None
+    status: Status
+    strategy: dict[str, Any]
+    response: dict[str, Any]
+    trace: list[dict[str, float | None]]
+    seconds: float
+    solver: str
+    concept: str
+    options: dict[str, Any]
+    seed: int
+    version: str
+
+
+class ResultFile(ResultFields):
+    """What `save` writes."""
+
+    format: int
+    leader: Literal[0, 1]
+    details: dict[str, Any]
+    game: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A strategy with the evaluator's figures for it, and how it was made."""
+
+    leader_value: float
+    follower_value: float
+    worst_tie_value: float  # the leader's value if the follower breaks ties against it
+    upper_bound: float | None  # proved
+    status: Status
+    strategy: Strategy
+    response: Attack | Policy
+    trace: tuple[TracePoint, ...] = field(repr=False)
+    seconds: float
+    solver: str
+    concept: str
+    options: Mapping[str, Any]
+    seed: int
+    version: str
+    leader: int
+    details: Mapping[str, Any] = field(repr=False)  # whatever else the solver reports
+    game: Game
+
+    @property
+    def gap(self) -> float | None:
+        """How much more than `leader_value` the optimum can be."""
+        return None if self.upper_bound is None else self.upper_bound - self.leader_value
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, strategies and provenance as JSON data, without the game."""
+        return {key: getattr(self, key) for key in ResultFields.__struct_fields__} | {
+            "strategy": strategy_document(self.strategy),
+            "response": strategy_document(self.response),
+            "trace": [point._asdict() for point in self.trace],
+            "options": dict(self.options),
+        }
+
+    def to_json(self) -> bytes:
+        """The contents of the result's file."""
+        details = {
+            key: {"strategy": strategy_document(value)}
+            if isinstance(value, Policy | Patrol)
+            else value
+            for key, value in self.details.items()
+        }
+        rest = {"leader": self.leader, "details": details, "game": game_document(self.game)}
+        return msgspec.json.encode({"format": FORMAT} | self.to_dict() | rest) + b"\n"
+
+    def save(self, path: PathLike) -> None:
+        """Write the result and its game as JSON."""
+        write_file(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Result:
+        """Read what `save` wrote."""
+        with naming(path):
+            return cls.from_json(read_text(Path(path)))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Result:
+        """Read what `to_json` gave."""
+        data = parse_json(text)
+        if not isinstance(data, dict) or "strategy" not in data:
+            raise FileError("This is not a saved result. Make one with `stackelberg solve -o`.")
+        if data.get("format") != FORMAT:
+            raise FileError(
+                f"The result has format {data.get('format')!r}, and this version reads format "
+                f"{FORMAT}. Save it with `solve -o`, or upgrade stackelberg."
+            )
+        values = msgspec.structs.asdict(convert(data, ResultFile))
+        del values["format"]
+        game = values["game"] = game_from(values["game"])
+        for key in ("strategy", "response"):
+            values[key] = strategy_from(values[key], game)
+        for key, value in values["details"].items():
+            if isinstance(value, dict) and value.keys() == {"strategy"}:
+                values["details"][key] = strategy_from(value["strategy"], game)
+        points = [[point.get(key) for key in TracePoint._fields] for point in values["trace"]]
+        values["trace"] = convert(points, tuple[TracePoint, ...])
+        return cls(**values)

@@ -1,0 +1,151 @@
+"""`solve` and `evaluate`: one entry point each, whatever the game and the solver."""
+
+import atexit
+import math
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from stackelberg.api.loading import as_game
+from stackelberg.api.registry import make_solver, options_of
+from stackelberg.api.result import Result, Status
+from stackelberg.games.checks import whole_number
+from stackelberg.games.errors import GameError, OptionError, SolverError
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.matrix import MatrixGame
+from stackelberg.games.patrol_fit import completed
+from stackelberg.games.policy import Policy
+from stackelberg.games.protocol import Game, Strategy
+from stackelberg.games.rules import DEFENDER
+from stackelberg.solvers import evaluator
+from stackelberg.solvers.clock import Stopped
+from stackelberg.solvers.evaluator import Evaluation
+from stackelberg.solvers.run import Run, Solver, TracePoint
+from stackelberg.version import __version__
+
+GRACE = 0.2  # seconds that a stopped solver gets to unwind
+
+
+def solve(
+    game: Any,
+    solver: str | Solver = "exact",
+    *,
+    time_limit: float | None = None,
+    seed: int = 0,
+    leader: int = 0,
+    progress: Callable[[TracePoint], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Find a strategy for the leader to commit to.
+
+    `solver` is a name or a solver object, and other keywords are its options. When `time_limit`
+    seconds have passed, or on Ctrl-C, the best strategy so far is returned. `progress` is called
+    whenever the value or the bound changes.
+    """
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+        raise OptionError(f"time_limit is {time_limit!r}. Give a number of seconds above 0.")
+    game, seed = as_game(game), whole_number(seed, "seed", 0)
+    name, instance = make_solver(solver, options)
+    run = Run(game, leader=_leader(leader), seed=seed, time_limit=time_limit, progress=progress)
+    with run.paused_while_compiling():
+        status = _supervise(instance, run)
+        best = run.best
+        if best is None:
+            if status == "finished":
+                raise SolverError(f"The solver {name} gave no strategy. Return or offer one.")
+            best = evaluator.evaluate(game, _first_actions(game, run.leader), run.leader)
+            run.trace.append(TracePoint(run.seconds, best.leader_value, None))
+    return Result(
+        leader_value=best.leader_value,
+        follower_value=best.follower_value,
+        worst_tie_value=best.worst_tie_value,
+        upper_bound=max(run.bound, best.leader_value) if math.isfinite(run.bound) else None,
+        status="optimal" if run.proved else status,
+        strategy=best.strategy,
+        response=best.response,
+        trace=tuple(run.trace),
+        seconds=run.seconds,
+        solver=name,
+        concept=getattr(instance, "concept", "commitment"),
+        options=options_of(instance),
+        seed=seed,
+        version=__version__,
+        leader=run.leader,
+        details=dict(run.details),
+        game=game,
+    )
+
+
+def evaluate(game: Any, strategy: Any, *, leader: int | None = None) -> Evaluation:
+    """The follower's best response to a strategy, and what each player then gets.
+
+    Besides a strategy object, `strategy` may map information states to action probabilities or,
+    for a matrix game, list the probabilities. The leader is the strategy's player, by default 0.
+    """
+    game = as_game(game)
+    leader = _leader(getattr(strategy, "player", 0) if leader is None else leader)
+    return evaluator.evaluate(game, _as_strategy(game, strategy, leader), leader)
+
+
+def _supervise(solver: Solver, run: Run) -> Status:
+    """Run a solver on a thread of its own, so that no kernel can hold up a deadline or Ctrl-C."""
+    raised: list[BaseException] = []
+    done = threading.Event()
+
+    def work() -> None:
+        try:
+            if (strategy := solver.solve(run.game, run)) is not None:
+                run.keep(run.evaluate(_as_strategy(run.game, strategy, run.leader)))
+        except BaseException as error:
+            raised.append(error)
+        done.set()
+
+    status: Status = "time_limit"
+    try:
+        threading.Thread(target=work, name="stackelberg solver", daemon=True).start()
+        while run.remaining > 0 and not done.wait(min(run.remaining, 0.1) + 0.002):
+            pass
+        if done.is_set() and not raised:
+            status = "finished"
+    except KeyboardInterrupt:
+        status = "interrupted"
+    run.halt()
+    if not done.wait(GRACE):
+        atexit.register(done.wait, 5.0)  # leaving while it is inside HiGHS would abort Python
+    for error in raised:
+        if isinstance(error, KeyboardInterrupt):
+            return "interrupted"
+        if not isinstance(error, Stopped):
+            raise error
+    return status
+
+
+def _leader(leader: Any) -> int:
+    if leader not in (0, 1):
+        raise OptionError(f"leader is {leader!r}. Give 0 for the first player, or 1.")
+    return int(leader)
+
+
+def _first_actions(game: Game, leader: int) -> Strategy:
+    """The strategy returned when time ran out before the solver had any."""
+    if isinstance(game, GraphGame) and leader == DEFENDER:
+        return completed(game, [tuple(game.rules.unit_start.tolist())], {})
+    return Policy.from_table({}, leader)
+
+
+def _as_strategy(game: Game, strategy: Any, leader: int) -> Strategy:
+    if isinstance(strategy, Strategy):
+        return strategy
+    if isinstance(strategy, Mapping):
+        return Policy.from_table(strategy, leader)
+    if isinstance(game, MatrixGame) and isinstance(strategy, Sequence | np.ndarray):
+        return Policy.from_table(
+            {game.keys[leader][0]: list(strategy)}, leader, game.labels[leader]
+        )
+    raise GameError(
+        f"A {type(strategy).__name__} is not a strategy. Give a result's `strategy`, a Patrol or "
+        "a Policy."
+    )

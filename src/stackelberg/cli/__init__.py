@@ -1,0 +1,1 @@
+"""The `stackelberg` command. It parses and prints; heavy imports wait until a command runs."""

@@ -1,0 +1,130 @@
+"""Results as readable tables. Names from users' files are printed as plain text."""
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby, islice
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from stackelberg.adapters.documents import strategy_document
+from stackelberg.api.result import Result
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.patrol import Attack, Patrol
+from stackelberg.games.policy import Policy
+from stackelberg.games.protocol import Game, name_of
+from stackelberg.solvers.evaluator import Evaluation
+
+SHOWN = 8  # routes or information states
+
+
+def console() -> Console:
+    """Standard output, with no markup read from the text."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_facts(facts: dict[str, str]) -> None:
+    """Two aligned columns."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in facts.items():
+        table.add_row(*row)
+    console().print(table)
+
+
+def print_result(result: Result) -> None:
+    """The figures of a solve, then its strategies."""
+    facts = {"Game": name_of(result.game), "Solver": f"{result.solver} ({result.concept})"}
+    facts |= {"Status": result.status} | _values(result.game, result, result.leader)
+    proved = result.upper_bound is not None
+    facts["Upper bound"] = f"{result.upper_bound:.6g}" if proved else "none proved"
+    facts["Gap"] = f"{result.gap:.2g}" if proved else "unknown"
+    for key, value in result.details.items():
+        if isinstance(value, int | float | str):
+            text = f"{value:.6g}" if isinstance(value, float) else str(value)
+            facts[key.replace("_", " ").capitalize()] = text
+    print_facts(facts | {"Seconds": f"{result.seconds:.3g}"})
+    _print_strategies(result)
+
+
+def print_evaluation(game: Game, evaluation: Evaluation, leader: int) -> None:
+    """The figures of an evaluation, then its strategies."""
+    print_facts({"Game": name_of(game)} | _values(game, evaluation, leader))
+    _print_strategies(evaluation)
+
+
+def evaluation_fields(evaluation: Evaluation) -> dict[str, Any]:
+    """An evaluation as JSON data."""
+    return {
+        "leader_value": evaluation.leader_value,
+        "follower_value": evaluation.follower_value,
+        "worst_tie_value": evaluation.worst_tie_value,
+        "response": strategy_document(evaluation.response),
+    }
+
+
+def _values(game: Game, scored: Result | Evaluation, leader: int) -> dict[str, str]:
+    sides = ("defender", "attacker") if isinstance(game, GraphGame) else ("player 0", "player 1")
+    return {
+        f"Leader value ({sides[leader]})": f"{scored.leader_value:.6g}",
+        f"Follower value ({sides[1 - leader]})": f"{scored.follower_value:.6g}",
+        "Leader value at the worst tie": f"{scored.worst_tie_value:.6g}",
+    }
+
+
+def _print_strategies(scored: Result | Evaluation) -> None:
+    if isinstance(scored.strategy, Patrol):
+        _print_patrol(scored.strategy)
+    elif isinstance(scored.strategy, Policy):
+        _print_policy("Leader's strategy", scored.strategy)
+    else:
+        console().print("\nThe leader picks each move uniformly at random.")
+    if isinstance(scored.response, Attack):
+        target = scored.response.target
+        aim = "no attack" if target is None else f"attacks {target}"
+        console().print(f"\nAttacker's best route ({aim})", style="bold")
+        console().print(_walk(scored.response.route, "outside"))
+    else:
+        _print_policy("Follower's best response", scored.response)
+
+
+def _print_patrol(patrol: Patrol) -> None:
+    routes = patrol.routes(SHOWN)
+    title = "Likeliest patrols" + (", while nothing is observed" if patrol.reacts else "")
+    table = _table(title, "Probability", "Route")
+    for route in routes:
+        walks = [_walk(walk[walk[0] is None :], "") for walk in route.walks]
+        if len(walks) > 1:
+            walks = [f"unit {k + 1}: {walk}" for k, walk in enumerate(walks)]
+        table.add_row(f"{route.probability:.4f}", "\n".join(walks))
+    if (rest := 1 - sum(route.probability for route in routes)) > 5e-5:
+        table.add_row(f"{rest:.4f}", "other routes")
+    console().print(table)
+
+
+def _print_policy(title: str, policy: Policy) -> None:
+    table = _table(title, "Information state", "Actions")
+    for (key, row), labels in islice(zip(policy.items(), policy.labels, strict=True), SHOWN):
+        moves = sorted(zip(row, labels, strict=True), key=lambda move: -move[0])[:SHOWN]
+        table.add_row(key, ", ".join(f"{label}: {p:.4f}" for p, label in moves if p > 5e-5))
+    if len(policy) > SHOWN:
+        table.add_row(f"{len(policy) - SHOWN:,} more", "")
+    console().print(table)
+
+
+def _table(title: str, *headers: str) -> Table:
+    console().print(f"\n{title}", style="bold")
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table
+
+
+def _walk(places: Sequence[Hashable | None], nowhere: str) -> str:
+    """Places in order, with the number of rounds for a stay of several."""
+    stays = [(place, len(list(rounds))) for place, rounds in groupby(places)]
+    return " > ".join(
+        f"{nowhere if place is None else place}" + (f" (x{rounds})" if rounds > 1 else "")
+        for place, rounds in stays
+    )

@@ -1,0 +1,84 @@
+"""The commands `solve` and `evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stackelberg as sg
+from stackelberg.cli.arguments import GameArgument, Json, Output, Rounds, Seed, Settings, keywords
+
+
+def solve(
+    source: GameArgument,
+    solver: Annotated[
+        str, typer.Option(help="A solver's name, such as exact or o2uct, or module:object.")
+    ] = "exact",
+    time_limit: Annotated[float | None, typer.Option(help="Stop after so many seconds.")] = None,
+    seed: Seed = 0,
+    leader: Annotated[int, typer.Option(help="The player who commits: 0 or 1.")] = 0,
+    rounds: Rounds = None,
+    iterations: Annotated[int | None, typer.Option(help="An iterative solver's budget.")] = None,
+    options: Annotated[
+        list[str] | None,
+        typer.Option("--option", metavar="KEY=VALUE", help="An option of the solver. Repeatable."),
+    ] = None,
+    settings: Settings = None,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    """Find the strategy that the leader should commit to. Ctrl-C keeps the best so far."""
+    from stackelberg.adapters.files import check_writable
+    from stackelberg.cli import display, progress
+
+    if output:
+        check_writable(output)
+    game = sg.load(source, **keywords(settings, rounds=rounds))
+    given = keywords(options, iterations=iterations)
+    for flag in given.keys() & {"game", "solver", "time_limit", "seed", "leader", "progress"}:
+        raise sg.OptionError(
+            f"{flag} is not an option of a solver. See `stackelberg solve --help`."
+        )
+    with progress.solving(solver) as report:
+        result = sg.solve(
+            game, solver, time_limit=time_limit, seed=seed, leader=leader, progress=report, **given
+        )
+    try:
+        if output:
+            result.save(output)
+    finally:  # a failed write must not lose a long solve
+        if as_json:
+            print(json.dumps(result.to_dict()))
+        else:
+            display.print_result(result)
+
+
+def evaluate(
+    source: Annotated[
+        str, typer.Argument(metavar="RESULT_OR_GAME", help="A saved result, or a game.")
+    ],
+    saved: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RESULT]", help="After a game: a result to score on it."),
+    ] = None,
+    rounds: Rounds = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Score a saved strategy against the follower's best response."""
+    from stackelberg.api.loading import with_settings
+    from stackelberg.cli import display, progress
+
+    if saved is None and Path(source).suffix.lower() != ".json":
+        raise sg.OptionError(f"{source} holds no strategy. Add a result saved by `solve -o`.")
+    result = sg.Result.load(saved or source)
+    game = with_settings(
+        sg.load(source) if saved else result.game, keywords(settings, rounds=rounds)
+    )
+    with progress.compile_notice():
+        evaluation = sg.evaluate(game, result.strategy, leader=result.leader)
+    if as_json:
+        print(json.dumps(display.evaluation_fields(evaluation)))
+    else:
+        display.print_evaluation(game, evaluation, result.leader)

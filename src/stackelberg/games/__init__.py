@@ -1,0 +1,1 @@
+"""What a game is: graph rules, the families, the flat tree form and strategies."""

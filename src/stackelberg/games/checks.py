@@ -1,0 +1,166 @@
+"""Checks on a graph game's settings, and the limits on its size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+
+from stackelberg.games.errors import GameError, TooLargeError, suggest
+from stackelberg.games.pieces import Payoffs, Target, Unit
+
+if TYPE_CHECKING:
+    from stackelberg.games.graph import GraphGame
+
+MAX_PLACES = 200_000
+MAX_ROUNDS = 10_000
+MAX_UNITS = 32  # with the sighted place, a bit for each unit fits one signal
+MAX_TRACKS = 63  # a set of traces fits one integer
+MAX_PAYOFF = 1e100  # sums and differences of payoffs stay finite
+
+SWITCHES = (
+    "defender_waits",
+    "attacker_waits",
+    "passes_targets",
+    "attacker_ignores_one_way",
+    "swap_captures",
+    "cover_tracks",
+    "stumbles",
+)
+
+
+def whole_number(value: Any, what: str, least: int = 1, most: float = math.inf) -> int:
+    """`value` as an int, if it is a whole number in range."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise GameError(f"{what} is {value!r}. Give a whole number, at least {least}.")
+    if int(value) > most:
+        raise TooLargeError(f"{what} is {value:,}, past the limit. Give at most {most:,}.")
+    return int(value)
+
+
+def directed_copy(graph: Any) -> nx.DiGraph:
+    """A frozen directed copy, which keeps the quickest of parallel links."""
+    if not isinstance(graph, nx.Graph):
+        raise GameError(f"The graph is a {type(graph).__name__}. Give a NetworkX graph.")
+    whole_number(len(graph), "The number of nodes", most=MAX_PLACES)
+    copy = nx.DiGraph()
+    copy.graph.update(graph.graph)
+    copy.add_nodes_from(graph.nodes(data=True))
+    for tail, head, link in graph.edges(data=True):
+        rounds = link.get("rounds", 1)
+        if type(rounds) is not int or not 1 <= rounds <= MAX_PLACES:
+            whole_number(rounds, f"rounds of the link {tail!r} to {head!r}", most=MAX_PLACES)
+        for arc in [(tail, head)] if graph.is_directed() else [(tail, head), (head, tail)]:
+            if not copy.has_edge(*arc) or rounds < copy.edges[arc].get("rounds", 1):
+                copy.add_edge(*arc)
+                copy.edges[arc].clear()
+                copy.edges[arc].update(link)
+    return nx.freeze(copy)
+
+
+def check_game(game: GraphGame) -> dict[str, Any]:
+    """The game's settings in their standard form. Raises at the first that is wrong."""
+    graph = game.graph
+    if game.attacker_start is not None:
+        _nodes(graph, [game.attacker_start], "The attacker's start")
+        if len(game.entrances):
+            raise GameError("The attacker has both a start and entrances. Give only one.")
+    tracks = _nodes(graph, game.tracks, "The track node")
+    whole_number(len(tracks), "The number of track nodes", 0, MAX_TRACKS)
+    whole_number(len(game.units), "The number of units", most=MAX_UNITS)
+    _nodes(graph, game.capture_at, "The capture payoff's node")
+    return {
+        "rounds": whole_number(game.rounds, "rounds", most=MAX_ROUNDS),
+        "units": tuple(_unit(graph, unit, k + 1) for k, unit in enumerate(game.units)),
+        "targets": _targets(graph, game.targets),
+        "entrances": _nodes(graph, game.entrances, "The entrance"),
+        "capture": _payoffs(game.capture, "capture"),
+        "capture_at": {
+            node: _payoffs(pair, f"capture at {node!r}") for node, pair in game.capture_at.items()
+        },
+        "defender_actions": whole_number(game.defender_actions, "defender_actions", 0),
+        "tracks": tracks,
+        "sighting_every": _gaps(game.sighting_every),
+    } | {switch: _switch(getattr(game, switch), switch) for switch in SWITCHES}
+
+
+def _switch(value: Any, what: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise GameError(f"{what} is {value!r}. Give true or false.")
+    return bool(value)
+
+
+def _nodes(graph: nx.DiGraph, nodes: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
+        raise GameError(f"{what} {nodes!r} stands where a list belongs. Give a list of nodes.")
+    listed = list(nodes)
+    for node in listed:
+        if node not in graph:
+            raise GameError(f"{what} {node!r} is not a node of the graph. {suggest(node, graph)}")
+    wanted = set(listed)
+    return tuple(node for node in graph if node in wanted) if len(wanted) > 1 else tuple(wanted)
+
+
+def _payoffs(pair: Any, what: str) -> Payoffs:
+    values = list(pair) if isinstance(pair, Iterable) else []
+    if len(values) != 2 or not all(
+        isinstance(value, Real) and abs(float(value)) <= MAX_PAYOFF for value in values
+    ):
+        raise GameError(
+            f"The payoffs for {what} are {pair!r}. Give two finite numbers: "
+            "the defender's, then the attacker's."
+        )
+    return float(values[0]), float(values[1])
+
+
+def _unit(graph: nx.DiGraph, unit: Unit, number: int) -> Unit:
+    if not isinstance(unit, Unit):
+        raise GameError(f"Unit {number} is {unit!r}. Give a Unit, such as Unit(start={unit!r}).")
+    zone = None if unit.zone is None else _nodes(graph, unit.zone, f"Unit {number}'s zone node")
+    if zone == ():
+        raise GameError(f"Unit {number}'s zone is empty. List its nodes, or leave the zone out.")
+    if unit.start is not None:
+        _nodes(graph, [unit.start], f"Unit {number}'s start")
+    if unit.returns and (unit.start is None or (zone and unit.start not in zone)):
+        raise GameError(f"Unit {number} must return to its start. Give it one inside its zone.")
+    return Unit(unit.start, zone, _switch(unit.returns, f"Unit {number}'s returns"))
+
+
+def _targets(graph: nx.DiGraph, targets: Iterable[Target]) -> tuple[Target, ...]:
+    checked: dict[Hashable, Target] = {}
+    for target in targets:
+        if not isinstance(target, Target):
+            raise GameError(f"A target is {target!r}. Give a Target, such as Target({target!r}).")
+        node, probability = target.node, target.probability
+        _nodes(graph, [node], "The target")
+        if node in checked:
+            raise GameError(f"The target {node!r} is listed twice. Keep one.")
+        if not isinstance(probability, Real) or not 0 <= probability <= 1:
+            raise GameError(
+                f"The success probability of target {node!r} is {probability!r}. "
+                "Give a number from 0 to 1."
+            )
+        checked[node] = Target(
+            node,
+            _payoffs(target.success, f"success at {node!r}"),
+            whole_number(target.duration, f"The duration of target {node!r}", most=MAX_ROUNDS),
+            float(probability),
+        )
+    if not checked:
+        raise GameError("The game has no target. Give at least one.")
+    whole_number(sum(each.duration for each in checked.values()), "All durations", most=MAX_PLACES)
+    return tuple(checked.values())
+
+
+def _gaps(every: Any) -> int | tuple[int, ...] | None:
+    if isinstance(every, str):
+        every = {"always": 1, "never": None}.get(every.casefold(), every)
+    if every is None:
+        return None
+    listed = list(every) if isinstance(every, list | tuple | range) and every else [every]
+    gaps = tuple(whole_number(gap, "sighting_every", most=MAX_ROUNDS) for gap in listed)
+    return gaps if len(gaps) > 1 else gaps[0]

@@ -1,0 +1,112 @@
+"""The one graph game, of which warehouses, search games, patrol grids and sites are settings."""
+
+import dataclasses
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from stackelberg.games.checks import check_game, directed_copy
+from stackelberg.games.errors import OptionError, suggest
+from stackelberg.games.jit import Floats
+from stackelberg.games.pieces import Payoffs, Target, Unit
+from stackelberg.games.rules import Rules
+from stackelberg.games.state import GraphState
+from stackelberg.games.tables import compile_rules, place_graph
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphGame:
+    """In each round the defender's units and the attacker move at once along a graph.
+
+    Capture is tested first, then attack; either ends the game. When the rounds run out both sides
+    get 0. Payoffs are pairs, the defender's first. An undirected edge is two arcs, and an edge
+    whose `rounds` attribute is above 1 takes that long, through places of its own.
+    """
+
+    graph: nx.DiGraph
+    _: KW_ONLY
+    rounds: int
+    units: Sequence[Unit]
+    targets: Sequence[Target]
+    #: Where the attacker starts. With None it waits outside, then walks in by an entrance or, if
+    #: there are none, appears at a target.
+    attacker_start: Hashable | None = None
+    entrances: Sequence[Hashable] = ()
+    capture: Payoffs = (1.0, -1.0)
+    capture_at: Mapping[Hashable, Payoffs] = field(default_factory=dict)
+    defender_waits: bool = True
+    attacker_waits: bool = True
+    #: A unit at a place with fewer arcs than this may bump into a wall, and so stay put.
+    defender_actions: int = 0
+    #: Whether the attacker may pass a target by. Otherwise arriving there starts the attack.
+    passes_targets: bool = False
+    attacker_ignores_one_way: bool = False
+    swap_captures: bool = False
+    tracks: Collection[Hashable] = ()
+    cover_tracks: bool = False
+    #: Rounds between sightings of the attacker: a number, several equally likely ones, or None.
+    sighting_every: int | Sequence[int] | None = None
+    #: Whether the move after a failed attack goes to a random neighbour.
+    stumbles: bool = True
+    name: str = ""
+
+    immutable = True  # so its tree is compiled only once
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "graph", directed_copy(self.graph))
+        for setting, value in check_game(self).items():
+            object.__setattr__(self, setting, value)
+        self.rules  # noqa: B018  Compiling finds the last faults, such as a base out of reach.
+
+    def __repr__(self) -> str:
+        return (
+            f"<GraphGame {self.name!r}: {len(self.places)} places, {len(self.units)} units, "
+            f"{len(self.targets)} targets, {self.rounds} rounds>"
+        )
+
+    def replace(self, **settings: Any) -> "GraphGame":
+        """The same game with some settings changed."""
+        known = [each.name for each in dataclasses.fields(self)]
+        for setting in settings.keys() - known:
+            raise OptionError(f"Unknown setting {setting!r}. {suggest(setting, known)}")
+        return dataclasses.replace(self, **settings)
+
+    def initial_state(self) -> GraphState:
+        """The state before the first round."""
+        return GraphState.initial(self)
+
+    @cached_property
+    def place_graph(self) -> nx.DiGraph:
+        """The graph with each slow link cut into links of one round."""
+        return place_graph(self.graph)
+
+    @cached_property
+    def places(self) -> tuple[Hashable, ...]:
+        """The name of each place: the nodes, then the waypoints along slow links."""
+        return tuple(self.place_graph)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The tables that kernels read."""
+        return compile_rules(self)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """Each player's highest payoff less its lowest."""
+        outcomes = np.vstack([self.rules.capture, self.rules.success])
+        return np.asarray(np.ptp(outcomes, axis=0))
+
+    @cached_property
+    def has_chance(self) -> bool:
+        """Whether an attack can fail or sightings come at random."""
+        odds = np.concatenate([self.rules.strike, self.rules.sighting])
+        return bool(((odds > 0) & (odds < 1)).any() or self.rules.stumbles.any())
+
+    @cached_property
+    def is_blind(self) -> bool:
+        """Whether the defender observes nothing, so that its pure strategies are walks."""
+        return not self.rules.track.any() and len(self.rules.sighting) == 0

@@ -1,0 +1,60 @@
+"""Matrix games: both players choose once, at the same time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stackelberg.games.errors import GameError, TooLargeError
+from stackelberg.games.protocol import TERMINAL
+from stackelberg.games.tree import Nodes, TreeGame
+from stackelberg.games.unfold import MAX_NODES
+
+
+class MatrixGame(TreeGame):
+    """Player 0 picks a row and player 1 a column. `matrices[p]` holds the payoffs of player p."""
+
+    def __init__(
+        self,
+        row_payoffs: ArrayLike,
+        column_payoffs: ArrayLike,
+        *,
+        rows: Sequence[object] | None = None,
+        columns: Sequence[object] | None = None,
+        name: str = "",
+    ) -> None:
+        try:
+            self.matrices = np.array([row_payoffs, column_payoffs], np.float64)
+        except (TypeError, ValueError):
+            self.matrices = np.zeros(0)
+        if self.matrices.ndim != 3 or not self.matrices.size:
+            raise GameError("The payoffs are not two matrices of numbers with one shape.")
+        for player, row, column in np.argwhere(~np.isfinite(self.matrices)):
+            raise GameError(
+                f"The payoff of player {player} at row {row}, column {column} is "
+                f"{self.matrices[player, row, column]}. Give a finite number."
+            )
+        _, height, width = self.matrices.shape
+        if height * width > MAX_NODES:
+            raise TooLargeError(f"The matrices are past the limit of {MAX_NODES:,} cells.")
+        labels = [[_labels(rows, height, "rows")], [_labels(columns, width, "columns")], []]
+        super().__init__(self._nodes(height, width), [["row"], ["column"]], labels, name)
+
+    def _nodes(self, height: int, width: int) -> Nodes:
+        levels = [1, height, height * width]
+        children = np.repeat([height, width, 0], levels)
+        payoffs = np.vstack([np.zeros((1 + height, 2)), self.matrices.reshape(2, -1).T])
+        return Nodes(
+            player=np.repeat([0, 1, TERMINAL], levels),
+            infoset=np.zeros_like(children),
+            first_child=1 + np.cumsum(children) - children,
+            children=children,
+            chance=np.ones(len(children)),
+            payoffs=np.ascontiguousarray(payoffs),
+        )
+
+
+def _labels(names: Sequence[object] | None, count: int, what: str) -> tuple[str, ...]:
+    if names is not None and len(names) != count:
+        raise GameError(f"There are {len(names)} names for {count} {what}. Give one for each.")
+    return tuple(map(str, range(count) if names is None else names))

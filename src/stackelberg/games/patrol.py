@@ -1,0 +1,205 @@
+"""The defender's strategy in a graph game, and the attacker's reply, by place name."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stackelberg.games.errors import GameError, suggest
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.jit import Floats, Ints, leaf, offsets
+from stackelberg.games.policy import distribution
+from stackelberg.games.protocol import State
+from stackelberg.games.state import GraphState
+
+OTHERWISE = -1
+
+
+class Steps(NamedTuple):
+    """A randomised patrol as a graph without cycles, whose node 0 is the start.
+
+    After each round the defender takes one of its node's branches that carry the signal it has just
+    observed (0 before round 1) or, if none does, one of those marked `OTHERWISE`. Every node
+    before the last round has such branches. Branches are sorted by signal and lead to later nodes.
+    """
+
+    position: Ints  # [nodes, units] places
+    first: Ints  # [nodes + 1] the branches of node n are first[n]:first[n + 1]
+    signal: Ints  # [branches]
+    to: Ints  # [branches]
+    chance: Floats  # [branches] sums to 1 over a node's branches with one signal
+
+
+@leaf
+def branches(steps: Steps, node: int, signal: int) -> tuple[int, int]:
+    """The range of branches that the defender draws from at a node, on a signal."""
+    start, stop = steps.first[node], steps.first[node + 1]
+    if start == stop or steps.signal[stop - 1] == OTHERWISE:
+        return start, stop
+    low = start
+    while low < stop and steps.signal[low] != signal:
+        low += 1
+    if low == stop:
+        low, signal = start, OTHERWISE
+    high = low
+    while high < stop and steps.signal[high] == signal:
+        high += 1
+    return low, high
+
+
+class Route(NamedTuple):
+    """One way that a patrol can go. `walks[k][t]` is where unit k is after round t, from 0."""
+
+    probability: float
+    walks: tuple[tuple[Hashable | None, ...], ...]
+
+
+@dataclass(frozen=True)
+class Attack:
+    """The attacker's place at the start and after each round (None outside), and its target."""
+
+    route: tuple[Hashable | None, ...]
+    target: Hashable | None
+
+    @classmethod
+    def from_walk(cls, game: GraphGame, walk: Ints) -> Attack:
+        """Name a walk of attacker states, which is padded with -1 after its end."""
+        states, names = walk[walk >= 0], (*game.places, None)
+        route = tuple(names[place] for place in game.rules.place[states])
+        return cls(route, route[-1] if game.rules.strike[states[-1]] > 0 else None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Patrol:
+    """A randomised patrol for all units jointly, which may react to what they observe."""
+
+    places: tuple[Hashable, ...]
+    steps: Steps
+
+    def __repr__(self) -> str:
+        nodes, units = self.steps.position.shape
+        return f"<Patrol of {units} units, {nodes:,} steps>"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Patrol)
+            and self.places == other.places
+            and all(map(np.array_equal, self.steps, other.steps))
+        )
+
+    @classmethod
+    def from_routes(
+        cls,
+        game: GraphGame,
+        routes: Sequence[Sequence[Sequence[Hashable]]],
+        probabilities: Sequence[float] | None = None,
+    ) -> Patrol:
+        """A mixture of routes, by default equally likely.
+
+        A route lists, for each unit, its place in each round from 1.
+        """
+        index = {name: number for number, name in enumerate(game.places)}
+        walks = np.tile(game.rules.unit_start, (len(routes), game.rounds + 1, 1))
+        for number, route in enumerate(routes):
+            if len(route) != len(game.units) or any(len(walk) != game.rounds for walk in route):
+                raise GameError(
+                    f"Route {number + 1} has the wrong shape. Give {len(game.units)} walks, one "
+                    f"for each unit, of {game.rounds} places each."
+                )
+            for name in {name for walk in route for name in walk} - index.keys():
+                raise GameError(f"Route {number + 1} visits {name!r}. {suggest(name, index)}")
+            walks[number, 1:] = np.transpose([[index[name] for name in walk] for walk in route])
+        if probabilities is None:
+            probabilities = [1 / len(routes) for _ in routes]
+        if len(probabilities) != len(routes):
+            raise GameError("Routes and probabilities differ in number. Give one for each route.")
+        return cls(game.places, walk_mixture(walks, distribution(probabilities, "of the routes")))
+
+    @property
+    def reacts(self) -> bool:
+        """Whether any move depends on an observation."""
+        return bool((self.steps.signal != OTHERWISE).any())
+
+    def routes(self, most: int | None = None) -> list[Route]:
+        """The routes taken while nothing is observed, likeliest first."""
+        names, order, found = (*self.places, None), count(), list[Route]()
+        start = (tuple(self.steps.position[0].tolist()),)
+        heap: list[tuple[float, int, Any, dict[int, float]]]
+        heap = [(-1.0, next(order), start, {0: 1.0})]
+        while heap and (most is None or len(found) < most):
+            probability, _, past, belief = heapq.heappop(heap)
+            onward = self._onward(belief, 0)
+            for places, nodes in onward.items():
+                heapq.heappush(heap, (-sum(nodes.values()), -next(order), (*past, places), nodes))
+            if not onward:
+                walks = tuple(tuple(names[p] for p in walk) for walk in zip(*past, strict=True))
+                found.append(Route(-probability, walks))
+        return found
+
+    def probabilities(self, state: State) -> list[float]:
+        """The probability of each move of the unit whose turn it is."""
+        if not isinstance(state, GraphState):
+            raise GameError("A patrol is a strategy for a graph game. Give a Policy for this game.")
+        belief, signals = {0: 1.0}, (0, *state.world.signals)
+        for places, signal in zip(state.world.units[1:], signals, strict=False):
+            belief = self._onward(belief, signal).get(places, {})
+        unit = len(state.moved)
+        mass = dict.fromkeys(state.options(), 0.0)
+        for places, nodes in self._onward(belief, signals[-1]).items():
+            if places[:unit] == state.moved:
+                mass[places[unit]] += sum(nodes.values())
+        total = sum(mass.values())
+        return (
+            [each / total for each in mass.values()] if total else [1.0] + [0.0] * (len(mass) - 1)
+        )
+
+    def _onward(
+        self, belief: dict[int, float], signal: int
+    ) -> dict[tuple[int, ...], dict[int, float]]:
+        """Push probabilities of nodes one round on, and group them by the units' places."""
+        steps = self.steps
+        onward: dict[tuple[int, ...], dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        for node, mass in belief.items():
+            for branch in range(*branches(steps, node, signal)):
+                if chance := float(steps.chance[branch]):
+                    to = int(steps.to[branch])
+                    onward[tuple(steps.position[to].tolist())][to] += mass * chance
+        return onward
+
+
+def walk_mixture(walks: Ints, probabilities: Floats) -> Steps:
+    """The steps of a mixture of joint walks, given as [walks, rounds + 1, units] places."""
+    routes, length, units = walks.shape
+    nodes = 1 + np.arange(routes * (length - 1)).reshape(routes, length - 1)
+    counts = np.ones_like(nodes)
+    counts[:, -1] = 0
+    to = np.concatenate([nodes[:, 0], nodes[:, 1:].ravel()])
+    chance = np.ones(len(to))
+    chance[:routes] = probabilities
+    return Steps(
+        position=np.concatenate([walks[0, :1], walks[:, 1:].reshape(-1, units)]),
+        first=offsets(np.concatenate([[routes], counts.ravel()])),
+        signal=np.full(len(to), OTHERWISE),
+        to=to,
+        chance=chance,
+    )
+
+
+def plan_mixture(plans: Sequence[Steps], probabilities: Iterable[float]) -> Steps:
+    """The steps of a mixture of plans, each with a single first move."""
+    shifts = offsets([len(plan.position) - 1 for plan in plans])[:-1]
+    to = [plan.to + shift for plan, shift in zip(plans, shifts, strict=True)]
+    counts = [np.diff(plan.first[1:]) for plan in plans]
+    return Steps(
+        position=np.concatenate([plans[0].position[:1], *(plan.position[1:] for plan in plans)]),
+        first=offsets(np.concatenate([[len(plans)], *counts])),
+        signal=np.concatenate([np.full(len(plans), OTHERWISE), *(p.signal[1:] for p in plans)]),
+        to=np.concatenate([[each[0] for each in to], *(each[1:] for each in to)]),
+        chance=np.concatenate([list(probabilities), *(plan.chance[1:] for plan in plans)]),
+    )

@@ -1,0 +1,160 @@
+"""A graph game as a turn-based game: each unit moves unseen, then the attacker, then chance."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from stackelberg.games.protocol import CHANCE, TERMINAL
+from stackelberg.games.rules import (
+    ATTACKER,
+    DEFENDER,
+    ONGOING,
+    attacker_may_enter,
+    catches,
+    payoff,
+    sighting_chance,
+    step,
+    unit_may_enter,
+    unit_moves,
+)
+
+if TYPE_CHECKING:
+    from stackelberg.games.graph import GraphGame
+
+
+class World(NamedTuple):
+    """All that has happened in the finished rounds."""
+
+    units: tuple[tuple[int, ...], ...]  # the units' places at the start and after each round
+    signals: tuple[int, ...]  # what the defender observed after each round
+    walk: tuple[int, ...]  # the attacker's start, then the state that it entered in each round
+    attacker: int  # its state now, which differs from walk[-1] after a failed attack
+    traces: int
+    clock: int
+    outcome: int
+
+
+class GraphState(NamedTuple):
+    """The finished rounds, and the choices made so far in the current one."""
+
+    game: GraphGame
+    world: World
+    moved: tuple[int, ...] = ()  # the places picked by the units
+    entered: int | None = None  # the state picked by the attacker
+    draws: tuple[bool, ...] = ()  # whether the attack succeeds; whether there is a sighting
+
+    @classmethod
+    def initial(cls, game: GraphGame) -> GraphState:
+        """The state before the first round."""
+        units, start = tuple(game.rules.unit_start.tolist()), game.rules.attacker_start
+        return cls(game, World((units,), (), (start,), start, 0, 0, ONGOING))
+
+    @property
+    def round(self) -> int:
+        """The round being played, from 1."""
+        return len(self.world.walk)
+
+    def player(self) -> int:
+        """Who moves."""
+        if self.world.outcome != ONGOING or self.round > self.game.rounds:
+            return TERMINAL
+        if len(self.moved) < len(self.game.units):
+            return DEFENDER
+        if self.entered is None and not self.game.rules.stumbles[self.world.attacker]:
+            return ATTACKER
+        return CHANCE
+
+    def options(self) -> list[int]:
+        """The places open to the moving unit, the states open to the attacker, or a draw's 0, 1."""
+        rules, unit, round_ = self.game.rules, len(self.moved), self.round
+        if unit < len(self.game.units):
+            start, stop = unit_moves(rules, unit, self.world.units[-1][unit])
+            places = rules.units.to[start:stop].tolist()
+            return [place for place in places if unit_may_enter(rules, unit, place, round_)]
+        if self.entered is None:
+            start, stop = rules.attacker.first[self.world.attacker : self.world.attacker + 2]
+            states = rules.attacker.to[start:stop].tolist()
+            return [state for state in states if attacker_may_enter(rules, state, round_)]
+        return [0, 1]
+
+    def actions(self) -> list[str]:
+        """The name of each option."""
+        if len(self.moved) < len(self.game.units):
+            return [str(self.game.places[place]) for place in self.options()]
+        if self.entered is None:
+            return [self._describe(state) for state in self.options()]
+        return ["unseen", "sighted"] if self.draws else ["attack fails", "attack succeeds"]
+
+    def chances(self) -> list[float]:
+        """The probability of each option."""
+        if self.entered is None:
+            count = len(self.options())
+            return [1 / count] * count
+        chance = self._chance(self.entered, len(self.draws))
+        return [1 - chance, chance]
+
+    def child(self, action: int) -> GraphState:
+        """The state after the option at position `action`."""
+        choice = self.options()[action]
+        if len(self.moved) < len(self.game.units):
+            return GraphState(self.game, self.world, (*self.moved, choice))
+        if self.entered is None:
+            return self._resolve(choice, ())
+        return self._resolve(self.entered, (*self.draws, bool(choice)))
+
+    def information(self, player: int | None = None) -> str:
+        """All that a player has done and seen; by default, the player who moves."""
+        world = self.world
+        if (self.player() if player is None else player) == DEFENDER:
+            past = zip(world.units[1:], world.signals, strict=True)
+            rounds = [f"{_join(places)}:{signal}" for places, signal in past]
+            return "D " + " ".join([*rounds, _join(self.moved)])
+        return "A " + _join(world.walk if self.entered is None else (*world.walk, self.entered))
+
+    def returns(self) -> tuple[float, float]:
+        """Both payoffs, which are 0 until a capture or a successful attack."""
+        rules, outcome, state = self.game.rules, self.world.outcome, self.world.attacker
+        return payoff(rules, outcome, state, DEFENDER), payoff(rules, outcome, state, ATTACKER)
+
+    def _describe(self, state: int) -> str:
+        rules = self.game.rules
+        if state == rules.nowhere:
+            return "wait outside"
+        name = self.game.places[rules.place[state]]
+        return (
+            f"attack {name}" if state > rules.nowhere and not rules.stumbles[state] else str(name)
+        )
+
+    def _chance(self, entered: int, draw: int) -> float:
+        rules = self.game.rules
+        return sighting_chance(rules, self.world.clock) if draw else float(rules.strike[entered])
+
+    def _resolve(self, entered: int, draws: tuple[bool, ...]) -> GraphState:
+        """Finish the round, unless a draw that matters is still to be made."""
+        rules, world, moved = self.game.rules, self.world, self.moved
+        before = world.units[-1]
+        while len(draws) < 2:
+            chance = self._chance(entered, len(draws))
+            if 0 < chance < 1 and not any(draws):
+                came_from, went_to = rules.place[world.attacker], rules.place[entered]
+                if not catches(rules, before, moved, came_from, went_to):
+                    return GraphState(self.game, world, moved, entered, draws)
+            draws = (*draws, chance == 1)
+        struck, sighted = draws
+        outcome, attacker, traces, clock, signal = step(
+            rules,
+            before,
+            moved,
+            world.attacker,
+            entered,
+            world.traces,
+            world.clock,
+            struck,
+            sighted,
+        )
+        history = (*world.units, moved), (*world.signals, int(signal)), (*world.walk, entered)
+        return GraphState(self.game, World(*history, int(attacker), traces, clock, outcome))
+
+
+def _join(numbers: tuple[int, ...]) -> str:
+    return ",".join(map(str, numbers))

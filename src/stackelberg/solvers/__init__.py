@@ -1,0 +1,1 @@
+"""One algorithm a module, and the evaluator that scores them all."""

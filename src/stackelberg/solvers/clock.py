@@ -1,0 +1,78 @@
+"""The clock of one solve, which stands still while Numba compiles."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+
+class Stopped(BaseException):
+    """Unwinds a solver whose time is up. It is not an error, so `except Exception` lets it by."""
+
+
+class Clock:
+    """Counts seconds, and tells Python code and kernels alike when to stop."""
+
+    def __init__(self, time_limit: float | None = None) -> None:
+        self.limit = math.inf if time_limit is None else time_limit
+        self.stop = np.zeros(1, np.bool_)  # kernels poll this; another thread sets it
+        self._start = time.perf_counter()
+        self._paused_at: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        """Time spent so far."""
+        return (self._paused_at or time.perf_counter()) - self._start
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left, infinite without a time limit."""
+        return max(0.0, self.limit - self.seconds)
+
+    def check(self) -> None:
+        """Raise `Stopped` if the solve must end now."""
+        if self.stop[0]:
+            raise Stopped
+
+    @contextmanager
+    def paused_while_compiling(self) -> Iterator[None]:
+        """Leave out the time that Numba takes to compile kernels or load them from its cache."""
+        with listening("numba:compiler_lock", self._pause, self._resume):
+            yield
+
+    def _pause(self) -> None:
+        self._paused_at = time.perf_counter()
+
+    def _resume(self) -> None:
+        self._start = time.perf_counter() - self.seconds
+        self._paused_at = None
+
+
+class _Outermost(event.Listener):  # type: ignore[misc]
+    """Reports the start and end of a Numba event, but not of those nested in it."""
+
+    def __init__(self, start: Callable[[], None], end: Callable[[], None]) -> None:
+        self.start, self.end, self.depth = start, end, 0
+
+    def on_start(self, _: Any) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.start()
+
+    def on_end(self, _: Any) -> None:
+        if self.depth == 1:
+            self.end()
+        self.depth = max(0, self.depth - 1)
+
+
+@contextmanager
+def listening(
+    kind: str, start: Callable[[], None], end: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Call `start` and `end` around each Numba event of a kind, such as "numba:compile"."""
+    with event.install_listener(kind, _Outermost(start, end)):
+        yield

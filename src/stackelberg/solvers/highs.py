@@ -1,0 +1,147 @@
+"""One HiGHS model, kept warm between solves. All our linear programs go through it."""
+
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stackelberg.games.errors import SolverError
+from stackelberg.games.jit import Floats, offsets
+from stackelberg.solvers.clock import Clock, Stopped
+
+FEASIBILITY = 1e-9  # a tenth of the evaluator's tie, on payoffs scaled to a spread of 1
+WATCHED_SIZE = 200_000  # nonzeros from which a solve is long enough to poll for Ctrl-C
+
+Status = highspy.HighsModelStatus
+
+
+class Solution(NamedTuple):
+    """An optimal solution. A row's dual is the gain in the objective per unit of its bound."""
+
+    value: float
+    columns: Floats
+    duals: Floats
+
+
+class LinearProgram:
+    """A maximisation. Matrices are dense arrays or SciPy sparse ones; bounds are broadcast."""
+
+    def __init__(self, clock: Clock, **options: Any) -> None:
+        self.clock = clock
+        self.highs = highspy.Highs()
+        self._watched = False
+        self.configure(
+            **{
+                "output_flag": False,
+                "threads": 1,
+                "primal_feasibility_tolerance": FEASIBILITY,
+                "dual_feasibility_tolerance": FEASIBILITY,
+                "small_matrix_value": 1e-12,
+            }
+            | options
+        )
+        self.highs.changeObjectiveSense(highspy.ObjSense.kMaximize)
+
+    def configure(self, **options: Any) -> None:
+        """Set HiGHS options."""
+        for name, value in options.items():
+            _succeed(self.highs.setOptionValue(name, value))
+
+    def add_columns(
+        self, cost: ArrayLike, lower: ArrayLike, upper: ArrayLike, entries: Any = None
+    ) -> None:
+        """Add a column for each cost. `entries` is [new columns, rows]."""
+        costs = np.asarray(cost, np.float64)
+        count = len(costs)
+        matrix = _compressed(np.zeros((count, 0)) if entries is None else entries)
+        _succeed(self.highs.addCols(count, costs, *_bounds(count, lower, upper), *matrix))
+
+    def add_rows(self, lower: ArrayLike, upper: ArrayLike, entries: Any) -> None:
+        """Add rows. `entries` is [new rows, columns]."""
+        count = entries.shape[0]
+        _succeed(self.highs.addRows(count, *_bounds(count, lower, upper), *_compressed(entries)))
+
+    def delete_columns(self, columns: ArrayLike) -> None:
+        """Remove columns, given in ascending order. Later ones move up."""
+        indices = np.asarray(columns, np.int32)
+        _succeed(self.highs.deleteCols(len(indices), indices))
+
+    def delete_rows(self, rows: ArrayLike) -> None:
+        """Remove rows, given in ascending order. Later ones move up."""
+        indices = np.asarray(rows, np.int32)
+        _succeed(self.highs.deleteRows(len(indices), indices))
+
+    def set_costs(self, columns: ArrayLike, cost: ArrayLike) -> None:
+        """Change some columns' costs."""
+        indices = np.asarray(columns, np.int32)
+        _succeed(self.highs.changeColsCost(len(indices), indices, *_bounds(len(indices), cost)))
+
+    def bound_columns(self, columns: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Change some columns' bounds."""
+        indices = np.asarray(columns, np.int32)
+        bounds = _bounds(len(indices), lower, upper)
+        _succeed(self.highs.changeColsBounds(len(indices), indices, *bounds))
+
+    def bound_row(self, row: int, lower: float, upper: float) -> None:
+        """Change one row's bounds."""
+        _succeed(self.highs.changeRowBounds(row, lower, upper))
+
+    def run(self) -> Any:
+        """Run HiGHS in the time that is left, and return its model status."""
+        self.clock.check()
+        if not self._watched and self.highs.getNumNz() > WATCHED_SIZE:
+            self._watched = True
+            self.highs.cbSimplexInterrupt.subscribe(self.poll)
+            self.highs.cbIpmInterrupt.subscribe(self.poll)
+        # HiGHS counts its limit over all the runs of one model.
+        self.highs.setOptionValue("time_limit", self.highs.getRunTime() + self.clock.remaining)
+        self.highs.run()
+        return self.highs.getModelStatus()
+
+    def poll(self, event: Any) -> None:
+        """A HiGHS callback that interrupts it once the solve is stopped."""
+        if self.clock.stop[0]:
+            event.interrupt()
+
+    def solve(self) -> Solution | None:
+        """The optimum, or None if the program is infeasible. Any other end raises."""
+        for _ in range(2):
+            status = self.run()
+            if status == Status.kOptimal:
+                found = self.highs.getSolution()
+                value = self.highs.getObjectiveValue()
+                return Solution(value, np.array(found.col_value), np.array(found.row_dual))
+            if status == Status.kInfeasible:
+                return None
+            if status in (Status.kTimeLimit, Status.kInterrupt):
+                raise Stopped
+            self.highs.clearSolver()  # an ill-conditioned warm start is the usual cause
+        raise SolverError(
+            f"HiGHS ended with the status {self.highs.modelStatusToString(status)!r}. "
+            "Try another solver, or payoffs that span fewer orders of magnitude."
+        )
+
+
+def _succeed(status: Any) -> None:
+    if status == highspy.HighsStatus.kError:
+        raise SolverError("HiGHS refused a change to its model.")
+
+
+def _bounds(count: int, *values: ArrayLike) -> list[Floats]:
+    return [np.full(count, each, np.float64) for each in values]
+
+
+def _compressed(matrix: Any) -> tuple[int, Any, Any, Floats]:
+    """A matrix by rows, as HiGHS takes it: nonzeros, starts, indices, values."""
+    if isinstance(matrix, np.ndarray):
+        present = matrix != 0
+        starts, indices, values = (
+            offsets(present.sum(axis=1)),
+            present.nonzero()[1],
+            matrix[present],
+        )
+    else:
+        sparse = matrix.tocsr()
+        starts, indices, values = sparse.indptr, sparse.indices, sparse.data
+    return len(values), starts[:-1].astype(np.int32), indices.astype(np.int32), values.astype(float)

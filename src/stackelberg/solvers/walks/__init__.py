@@ -1,0 +1,1 @@
+"""Best responses and strategy generation on graph games, by search and never by a tree."""

@@ -1,0 +1,143 @@
+"""The attacker's best responses to a patrol, in a graph game without chance.
+
+A walk is an array of the attacker's states at the start and after each round, padded with -1.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from stackelberg.games.errors import TooLargeError
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.jit import Floats, Ints, grown, kernel, offsets
+from stackelberg.games.patrol import OTHERWISE, Steps
+from stackelberg.games.rules import ATTACKER, DEFENDER, Rules, unit_may_enter, unit_moves
+from stackelberg.games.tree import Decisions
+from stackelberg.solvers.best_response import Reply, respond
+from stackelberg.solvers.clock import Clock
+from stackelberg.solvers.walks.attacker_search import (
+    ENDS,
+    ENTERED,
+    NEXT,
+    SOURCE,
+    Teams,
+    Unfolded,
+    ceilings,
+    unfold,
+    walks_ending,
+)
+
+MAX_PLACE_ROUNDS = 20_000_000
+ROUNDING = 1e-12  # share of the attacker's spread by which sums in another order may differ
+
+
+def single_team(steps: Steps) -> Teams:
+    """A patrol whose units move jointly."""
+    return Teams(steps, np.zeros(len(steps.position), np.int64), np.ones(1, np.int64))
+
+
+def random_walkers(game: GraphGame) -> Teams:
+    """The uniform patrol, in which each unit walks on its own."""
+    check_size(game)
+    kinds = Counter(game.units)
+    units = np.array([game.units.index(unit) for unit in kinds])
+    place, team, counts, to = _random_walks(game.rules, units)
+    chance = 1 / np.repeat(counts, counts)
+    steps = Steps(place.reshape(-1, 1), offsets(counts), np.full(len(to), OTHERWISE), to, chance)
+    return Teams(steps, team, np.array(list(kinds.values())))
+
+
+def check_size(game: GraphGame) -> None:
+    """Refuse a game whose places, round by round, do not fit in memory."""
+    size = len(game.rules.place) * game.rounds
+    if size > MAX_PLACE_ROUNDS:
+        raise TooLargeError(
+            f"Places times rounds come to {size:,}, past the limit of {MAX_PLACE_ROUNDS:,}. "
+            "Use fewer or longer rounds, or a coarser map."
+        )
+
+
+@kernel
+def _random_walks(rules: Rules, units: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """A node for each unit, round and place: its place, team and number of moves; where they go."""
+    place, team = rules.unit_start[units], np.arange(len(units))
+    counts, to = np.zeros(len(units), np.int64), np.zeros(16, np.int64)
+    first, last, made = 0, len(units), 0
+    for round_ in range(1, rules.rounds + 1):
+        number = np.full((len(units), rules.nowhere), -1)
+        nodes = last + number.size
+        place, team, counts = grown(place, nodes), grown(team, nodes), grown(counts, nodes)
+        nodes = last
+        for node in range(first, last):
+            k = team[node]
+            low, high = unit_moves(rules, units[k], place[node])
+            to = grown(to, made + high - low)
+            for there in rules.units.to[low:high]:
+                if unit_may_enter(rules, units[k], there, round_):
+                    if number[k, there] < 0:
+                        number[k, there], place[nodes], team[nodes], counts[nodes] = (
+                            nodes,
+                            there,
+                            k,
+                            0,
+                        )
+                        nodes += 1
+                    to[made] = number[k, there]
+                    made += 1
+                    counts[node] += 1
+        first, last = last, nodes
+    return place[:last], team[:last], counts[:last], to[:made]
+
+
+class AttackerOracle:
+    """Searches the attacker's walks."""
+
+    def __init__(self, game: GraphGame, clock: Clock) -> None:
+        check_size(game)
+        self.rules, self.clock = game.rules, clock
+        self.ceiling = ceilings(game.rules)
+        self.rounding = ROUNDING * float(game.spread[ATTACKER])
+
+    def good_walks(
+        self, teams: Teams, most: int, floor: float = -np.inf, width: int = 0
+    ) -> tuple[Ints, Floats]:
+        """Up to `most` walks that earn at least `floor`, best first, and what they earn.
+
+        With a `width` the search is a quick beam. Without, the first walk is a best response.
+        """
+        found = self._unfold(teams, floor, width)
+        final = np.flatnonzero(found.edges[:, NEXT] == ENDS)
+        earned = found.earned[found.edges[final, SOURCE]] + found.gains[final, ATTACKER]
+        best = np.argsort(-earned, kind="stable")[:most]
+        return walks_ending(self.rules, found, final[best]), earned[best]
+
+    def respond(self, teams: Teams, tolerance: float) -> tuple[Ints, Reply, float]:
+        """The best walk that suits the defender best, its payoffs, and the defender's worst tie."""
+        _, earned = self.good_walks(teams, 1, width=2)
+        found = self._unfold(teams, earned[0] - tolerance - self.rounding, 0)
+        onward = found.edges[:, NEXT]
+        decisions = Decisions(
+            first=1 + offsets(np.bincount(found.edges[:, SOURCE], minlength=len(found.labels))),
+            first_next=offsets(np.concatenate([[True], onward != ENDS])),
+            next=np.concatenate([[0], onward[onward != ENDS]]),
+        )
+        gains = np.zeros((2, len(onward) + 1))
+        gains[:, 1:] = found.gains.T
+        reply, worst = respond(decisions, gains[ATTACKER], gains[DEFENDER], tolerance)
+
+        walk = np.full(self.rules.rounds + 1, -1)
+        walk[0], label, round_ = self.rules.attacker_start, 0, 1
+        while label != ENDS:
+            edge = found.edges[reply.choice[label] - 1]
+            walk[round_], label, round_ = edge[ENTERED], edge[NEXT], round_ + 1
+        return walk, reply, worst
+
+    def _unfold(self, teams: Teams, floor: float, width: int) -> Unfolded:
+        found = unfold(self.rules, teams, self.ceiling, float(floor), width, self.clock.stop)
+        self.clock.check()
+        if not found.complete:
+            raise TooLargeError(
+                "The attacker has too many distinct routes against this strategy to find the best. "
+                "Use fewer rounds, or a strategy that mixes fewer routes."
+            )
+        return found
