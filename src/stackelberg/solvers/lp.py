@@ -1,0 +1,30 @@
+"""The multiple-LPs method of Conitzer and Sandholm (2006), in sequence form."""
+
+from dataclasses import dataclass
+
+from stackelberg.games.errors import TooLargeError
+from stackelberg.games.protocol import Game, name_of
+from stackelberg.games.unfold import to_tree
+from stackelberg.solvers.run import Run
+from stackelberg.solvers.trees.form import SequenceForm
+from stackelberg.solvers.trees.inducing import Inducer
+from stackelberg.solvers.trees.strategies import count_strategies, pure_strategies
+
+MAX_STRATEGIES = 100_000
+
+
+@dataclass(frozen=True)
+class MultipleLP:
+    """Solve one linear program for each reduced pure strategy of the follower."""
+
+    def solve(self, game: Game, run: Run) -> None:
+        """Offer the best commitment for each, and prove the best of them optimal."""
+        form = SequenceForm(to_tree(game, run.check), run)
+        if count_strategies(form.follower.decisions) > MAX_STRATEGIES:
+            raise TooLargeError(
+                f"{name_of(game)} is too large for lp: the follower has more than "
+                f"{MAX_STRATEGIES:,} pure strategies. Use the solver exact or o2uct."
+            )
+        form.start()
+        inducer = Inducer(form)
+        form.prove(max(map(inducer.induce, pure_strategies(form.follower.decisions))))

@@ -1,0 +1,1 @@
+"""Solving a game from its sequence form."""

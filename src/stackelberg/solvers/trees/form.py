@@ -1,0 +1,125 @@
+"""The sequence form as solvers see it: leader and follower, with payoffs scaled to a spread of 1."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.jit import Floats, Ints
+from stackelberg.games.tree import Decisions, TreeGame
+from stackelberg.solvers.best_response import TIE, gains_against, pure_plan, respond
+from stackelberg.solvers.evaluator import Evaluation, evaluate
+from stackelberg.solvers.run import OPTIMAL_GAP, Run
+
+GAP = 0.9 * OPTIMAL_GAP  # a bound this near the best value needs no more work
+NOISE = 1e-12  # scaled payoffs that differ by less are equal
+
+Sparse = Any  # a SciPy sparse array
+
+
+class Side:
+    """One player's information sets and sequences."""
+
+    def __init__(self, tree: TreeGame, player: int) -> None:
+        self.player = player
+        self.decisions: Decisions = tree.decisions[player]
+        self.parents: Ints = tree.parents[player]  # [infosets] sequences
+        self.infosets, self.sequences = len(self.parents), tree.sequences(player)
+        #: [sequences] the information set of each, and -1 for the empty one
+        self.infoset: Ints = np.repeat(
+            np.arange(-1, self.infosets), np.diff(self.decisions.first, prepend=0)
+        )
+
+    @cached_property
+    def flow(self) -> Sparse:
+        """[1 + infosets, sequences] maps realisation plans, and only those, to `source`."""
+        rows = np.concatenate([self.infoset + 1, 1 + np.arange(self.infosets)])
+        columns = np.concatenate([np.arange(self.sequences), self.parents])
+        signs = np.repeat([1.0, -1.0], [self.sequences, self.infosets])
+        return sparse.csr_array((signs, (rows, columns)))
+
+    @property
+    def source(self) -> Floats:
+        """[1 + infosets] a one, then zeros."""
+        return np.eye(1, 1 + self.infosets)[0]
+
+
+class SequenceForm:
+    """A tree game in one run. Values and bounds that pass through here are scaled."""
+
+    def __init__(self, tree: TreeGame, run: Run) -> None:
+        self.tree, self.run = tree, run
+        self.leader, self.follower = Side(tree, run.leader), Side(tree, 1 - run.leader)
+        # The evaluator measures a graph game's ties on all its payoffs, reachable or not.
+        spread = run.game.spread if isinstance(run.game, GraphGame) else tree.spread
+        low, high = (np.array([f(each) for each in tree.leaf_payoffs.T]) for f in (np.min, np.max))
+        scale = np.where(spread > 0, spread, 1.0)
+        shift = np.clip(0.0, low, high)  # zeros stay zeros, so that matrices stay sparse
+        outcomes = tree.outcomes
+        payoffs = (outcomes.payoffs - np.outer(shift, outcomes.chance)) / scale[:, None]
+        self.outcomes = outcomes._replace(payoffs=payoffs * (high > low)[:, None])
+        self._scale, self._shift = float(scale[run.leader]), float(shift[run.leader])
+        self._indifferent = bool(low[run.leader] == high[run.leader])
+        self.highest = (float(high[run.leader]) - self._shift) / self._scale
+
+    @cached_property
+    def leader_payoffs(self) -> Sparse:
+        """[follower sequences, leader sequences] weighted by chance."""
+        return self._matrix(self.leader.player)
+
+    @cached_property
+    def follower_payoffs(self) -> Sparse:
+        """[follower sequences, leader sequences] weighted by chance."""
+        return self._matrix(self.follower.player)
+
+    @property
+    def value(self) -> float:
+        """The leader's value for the best strategy so far."""
+        return (self.run.value - self._shift) / self._scale
+
+    def settled(self, bound: float) -> bool:
+        """Whether nothing under this bound can be worth finding."""
+        return self._indifferent or bound <= self.value + GAP
+
+    def start(self) -> None:
+        """Give the run a first strategy and a first bound."""
+        self.prove(self.highest)
+        choice = self.leader.decisions.first[:-1]
+        self.offer(pure_plan(self.leader.decisions, choice))
+        self.prove(self.highest)
+
+    def respond(self, plan: Floats) -> tuple[Floats, float]:
+        """The follower's pure response to a realisation plan, and what the leader then gets."""
+        follower = self.follower
+        gains = gains_against(self.outcomes, plan, follower.player, follower.sequences)
+        reply, _ = respond(
+            follower.decisions, gains[follower.player], gains[self.leader.player], TIE
+        )
+        return pure_plan(follower.decisions, reply.choice), reply.other
+
+    def evaluate(self, plan: Floats) -> Evaluation:
+        """The evaluator's figures for a realisation plan of the leader."""
+        run = self.run
+        game = run.game if isinstance(run.game, GraphGame) else self.tree
+        return evaluate(game, self.tree.policy(run.leader, plan), run.leader, run)
+
+    def offer(self, plan: Floats) -> None:
+        """Keep a realisation plan of the leader if it is the best so far."""
+        evaluation = self.evaluate(plan)
+        if evaluation.leader_value > self.run.value + NOISE * self._scale:
+            self.run.keep(evaluation)
+
+    def prove(self, bound: float) -> None:
+        """Record that no strategy but those already offered is worth more than `bound`."""
+        if self._indifferent and self.run.best is not None:
+            bound = -np.inf  # all strategies are worth the same, up to rounding
+        self.run.prove(max(self.run.value, bound * self._scale + self._shift))
+
+    def _matrix(self, player: int) -> Sparse:
+        payoffs = self.outcomes.payoffs[player]
+        sequence = self.outcomes.sequence[:, payoffs != 0]
+        places = sequence[self.follower.player], sequence[self.leader.player]
+        shape = self.follower.sequences, self.leader.sequences
+        return sparse.csr_array((payoffs[payoffs != 0], places), shape)

@@ -1,0 +1,71 @@
+"""The best commitment that makes a given pure strategy the follower's best response."""
+
+import numpy as np
+from scipy import sparse
+
+from stackelberg.games.jit import Floats
+from stackelberg.solvers.best_response import TIE
+from stackelberg.solvers.highs import LinearProgram, Solution
+from stackelberg.solvers.trees.form import SequenceForm, Sparse
+
+#: Shares of the evaluator's tie that a strategy may use, tried in turn until one nears the bound.
+TIE_SHARES = (0.0, 0.9, 0.999, 0.999999)
+
+
+def regrets(form: SequenceForm) -> Sparse:
+    """[follower sequences, leader sequences + 1 + follower infosets] what each action loses.
+
+    The columns are the leader's plan, then the follower's value of the game and of each of its
+    information sets. Where no regret is negative, no value is below that of a best response.
+    """
+    return sparse.hstack([-form.follower_payoffs, form.follower.flow.T], format="csr")
+
+
+class Inducer:
+    """One linear program, kept warm from one pure strategy of the follower to the next.
+
+    Columns: those of `regrets`, then a regret forgiven at each of the follower's sequences.
+    Rows: the regret left at each sequence, which is zero where the strategy plays; the sum
+    forgiven, which is at most the evaluator's tie; the leader's flow.
+    """
+
+    def __init__(self, form: SequenceForm) -> None:
+        self.form, leader, follower = form, form.leader, form.follower
+        self.program = program = LinearProgram(form.run, presolve="off")
+        self.played = np.zeros(follower.sequences)
+        self.bounds: dict[bytes, float] = {}
+        values, forgiven = 1 + follower.infosets, -sparse.eye_array(follower.sequences)
+        program.add_columns(np.zeros(leader.sequences), 0, np.inf)
+        program.add_columns(np.zeros(values), -np.inf, np.inf)
+        program.add_columns(np.zeros(follower.sequences), 0, np.inf)
+        program.add_rows(0, np.inf, sparse.hstack([regrets(form), forgiven], format="csr"))
+        total = np.repeat([[0.0, 1.0]], [leader.sequences + values, follower.sequences], axis=1)
+        program.add_rows(-np.inf, TIE, total)
+        program.add_rows(leader.source, leader.source, leader.flow)
+
+    def induce(self, response: Floats) -> float:
+        """Offer the best plan that draws this pure response. Returns a bound on all such plans.
+
+        The bound allows for the evaluator's ties. The plan leans on them only if it must, to
+        come near the bound.
+        """
+        key = np.flatnonzero(response).tobytes()
+        if key not in self.bounds:
+            self._aim(response)
+            relaxed = self._solve(TIE)
+            self.bounds[key] = bound = -np.inf if relaxed is None else relaxed.value
+            for share in TIE_SHARES:
+                if not self.form.settled(bound) and (found := self._solve(share * TIE)):
+                    self.form.offer(found.columns[: self.form.leader.sequences])
+        return self.bounds[key]
+
+    def _aim(self, response: Floats) -> None:
+        for sequence in np.flatnonzero(response != self.played).tolist():
+            self.program.bound_row(sequence, 0, 0 if response[sequence] else np.inf)
+        self.played = response
+        gains = response @ self.form.leader_payoffs
+        self.program.set_costs(np.arange(len(gains)), gains)
+
+    def _solve(self, tie: float) -> Solution | None:
+        self.program.bound_row(len(self.played), -np.inf, tie)
+        return self.program.solve()
