@@ -3,6 +3,7 @@
 import hashlib
 import random
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from stackelberg.adapters.game_file import as_name, as_node, from_tables, to_tables
 from stackelberg.adapters.schema import Strict, convert
-from stackelberg.games.errors import FileError, UnsupportedError
+from stackelberg.games.errors import FileError, StackelbergError, UnsupportedError
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import offsets
 from stackelberg.games.matrix import MatrixGame
@@ -51,6 +52,11 @@ class TreeDocument(Tagged, tag="tree"):
 
 class CodeDocument(Tagged, tag="code"):
     name: str
+    fingerprint: str
+
+
+class OpenSpielDocument(Tagged, tag="openspiel"):
+    game: str  # as `pyspiel.load_game` takes it
     fingerprint: str
 
 
@@ -103,6 +109,8 @@ def game_document(game: Game) -> dict[str, Any]:
         del arrays["children"]
         arrays |= {"keys": game.keys, "labels": game.labels}
         document = TreeDocument(name=game.name, **arrays)
+    elif string := getattr(game, "game_string", None):
+        document = OpenSpielDocument(game=string, fingerprint=fingerprint(game))
     else:
         document = CodeDocument(name=name_of(game), fingerprint=fingerprint(game))
     return dict(msgspec.to_builtins(document))
@@ -110,7 +118,7 @@ def game_document(game: Game) -> dict[str, Any]:
 
 def game_from(data: Any) -> Game:
     """The game that `game_document` described."""
-    kinds: Any = GraphDocument | MatrixDocument | TreeDocument | CodeDocument
+    kinds: Any = GraphDocument | MatrixDocument | TreeDocument | OpenSpielDocument | CodeDocument
     match convert(data, kinds):
         case GraphDocument(tables=tables):
             return from_tables(tables)
@@ -118,8 +126,21 @@ def game_from(data: Any) -> Game:
             return MatrixGame(*payoffs, rows=rows, columns=columns, name=name)
         case TreeDocument() as tree:
             return _tree(tree)
+        case OpenSpielDocument() as document:
+            return _openspiel(document)
         case code:
             return MissingGame(code.name, code.fingerprint)
+
+
+def _openspiel(document: OpenSpielDocument) -> Game:
+    """The game that the string names, unless here it names none, or another."""
+    from stackelberg.adapters.openspiel.names import load_openspiel
+
+    with suppress(StackelbergError):
+        game = load_openspiel(document.game, {}, may_read_files=False)
+        if fingerprint(game) == document.fingerprint:
+            return game
+    return MissingGame(document.game, document.fingerprint)
 
 
 def _tree(document: TreeDocument) -> TreeGame:

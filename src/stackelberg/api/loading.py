@@ -3,13 +3,14 @@
 import inspect
 import os
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
 from stackelberg.adapters.files import PathLike, naming, write_file
-from stackelberg.games.errors import FileError, GameError, OptionError, suggest
+from stackelberg.games.errors import FileError, GameError, OptionError, UnsupportedError, suggest
 from stackelberg.games.graph import GraphGame
-from stackelberg.games.protocol import Game
+from stackelberg.games.protocol import Game, name_of
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {  # a bundled file, and settings for it
@@ -17,6 +18,7 @@ BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {  # a bundled file, and setti
     "gridworld-1": ("gridworld-1.grid", {}),
     "gridworld-2": ("gridworld-2.grid", {"sighting_every": (3, 4)}),
 }
+OPENSPIEL = "openspiel:"  # before one of its game strings
 
 # Each is named as module:function and imported only when it is needed.
 READERS = {  # from a path, and any settings that it names as keywords, to a game
@@ -24,9 +26,18 @@ READERS = {  # from a path, and any settings that it names as keywords, to a gam
     ".ggame": "stackelberg.adapters.benchmark:read_ggame",
     ".sgame": "stackelberg.adapters.benchmark:read_sgame",
     ".grid": "stackelberg.adapters.grid_file:read_grid",
+    ".efg": "stackelberg.adapters.gambit.efg:read_efg",
+    ".nfg": "stackelberg.adapters.gambit.nfg:read_nfg",
 }
-WRITERS = {  # from a game to text
+GRAPH_WRITERS = {  # from a graph game to text
     ".toml": "stackelberg.adapters.game_file:toml_text",
+    ".ggame": "stackelberg.adapters.benchmark_writers:ggame_text",
+    ".sgame": "stackelberg.adapters.benchmark_writers:sgame_text",
+    ".grid": "stackelberg.adapters.grid_file:grid_text",
+}
+WRITERS = GRAPH_WRITERS | {  # these two take any game
+    ".efg": "stackelberg.adapters.gambit.efg:efg_text",
+    ".nfg": "stackelberg.adapters.gambit.nfg:nfg_text",
 }
 GENERATORS = {  # from keywords to a game
     "warehouse": "stackelberg.games.generators:random_warehouse",
@@ -36,8 +47,12 @@ GENERATORS = {  # from keywords to a game
 
 
 def load(source: PathLike, **settings: Any) -> Game:
-    """A game from a file or a built-in name. Keywords override its settings."""
+    """A game from a file, a built-in name or "openspiel:NAME". Keywords override its settings."""
     with naming(source):
+        if str(source).startswith(OPENSPIEL):
+            from stackelberg.adapters.openspiel.names import load_openspiel
+
+            return load_openspiel(str(source).removeprefix(OPENSPIEL), settings)
         path = Path(source)
         if not path.suffix:
             if str(source) not in BUILT_IN:
@@ -57,8 +72,15 @@ def load(source: PathLike, **settings: Any) -> Game:
 
 def save(game: Any, path: PathLike) -> None:
     """Write a game in the format that the file's ending names."""
+    game = as_game(game)
     with naming(path):
-        text = _handler(WRITERS, Path(path))(as_game(game))
+        writer = _handler(WRITERS, Path(path))
+        if Path(path).suffix.lower() in GRAPH_WRITERS and not isinstance(game, GraphGame):
+            raise UnsupportedError(
+                f"This format holds only graph games, and {name_of(game)} has no graph. "
+                "Write .efg or .nfg."
+            )
+        text = writer(game)
     write_file(path, text)
 
 
@@ -75,14 +97,18 @@ def generate(family: str, **settings: Any) -> GraphGame:
 
 
 def as_game(game: Any) -> Game:
-    """A game, given either that or something that `load` takes."""
+    """A game, given that, a `pyspiel.Game` or something that `load` takes."""
     if isinstance(game, Game):
         return game
     if isinstance(game, str | os.PathLike):
         return load(game)
+    if "pyspiel" in sys.modules and isinstance(game, sys.modules["pyspiel"].Game):
+        from stackelberg.adapters.openspiel.wrap import from_openspiel
+
+        return from_openspiel(game)
     raise GameError(
-        f"A {type(game).__name__} is not a game. Give one from `load`, or an object with an "
-        "initial_state() method."
+        f"A {type(game).__name__} is not a game. Give one from `load`, a pyspiel.Game, or an "
+        "object with an initial_state() method."
     )
 
 

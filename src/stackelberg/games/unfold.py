@@ -1,20 +1,23 @@
 """Compile any game that fits to the flat tree form, by walking its states."""
 
+import math
 import random
 import statistics
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stackelberg.games.errors import GameError, TooLargeError
+from stackelberg.games.errors import GameError, TooLargeError, UnsupportedError
 from stackelberg.games.policy import ROUNDING, distribution
 from stackelberg.games.protocol import CHANCE, TERMINAL, Game, State, Strategy, name_of
 from stackelberg.games.tree import Nodes, TreeGame
 
 MAX_NODES = 2_000_000
 PROBE_AFTER = 20_000  # nodes; a smaller tree is built sooner than its size is estimated
+ASTRONOMIC = 1e18  # nodes; by Markov's inequality, no play of a tree that fits suggests so many
 
 _trees: WeakKeyDictionary[Any, TreeGame] = WeakKeyDictionary()
 
@@ -30,6 +33,13 @@ def to_tree(game: Game, check: Callable[[], None] = lambda: None) -> TreeGame:
     return _trees[game]
 
 
+def compiled(game: Game) -> TreeGame | None:
+    """The tree of a game, if `to_tree` would return it without any work."""
+    if isinstance(game, TreeGame):
+        return game
+    return _trees.get(game) if getattr(game, "immutable", False) else None
+
+
 def facing(
     game: Game, player: int, strategy: Strategy, check: Callable[[], None] = lambda: None
 ) -> TreeGame:
@@ -40,6 +50,71 @@ def facing(
 def estimate_nodes(game: Game) -> float:
     """The size of a game's tree, estimated from random plays and infinite if astronomic."""
     return _Walker(game, lambda: None).estimate()
+
+
+def probe_recall(game: Game, moves: int = 300) -> None:
+    """Refuse a game whose first few hundred moves, depth first, show imperfect recall.
+
+    Only the whole tree can prove perfect recall, but this also serves where there is none.
+    """
+    came_by: dict[tuple[int, str], Any] = {}
+    stack: list[tuple[State, int, list[Any]]] = []  # a state, a move from it, each player's last
+    state, last = game.initial_state(), list[Any]([None, None])
+    for _ in range(moves):
+        if (player := state.player()) != TERMINAL:
+            key = "" if player == CHANCE else state.information()
+            if player != CHANCE and came_by.setdefault((player, key), last[player]) != last[player]:
+                raise UnsupportedError(
+                    f"The game has imperfect recall: at {key!r} player {player} has forgotten "
+                    "what it did or knew. Use a version in which players remember."
+                )
+            for action in reversed(range(len(state.actions()))):
+                after = [(key, action) if each == player else last[each] for each in (0, 1)]
+                stack.append((state, action, after))
+        if not stack:
+            return
+        parent, action, last = stack.pop()
+        state = parent.child(action)
+
+
+class TreeParts:
+    """The arrays of a tree, filled in node by node. Node 0 is the root."""
+
+    def __init__(self) -> None:
+        self.inner = array("q")  # [inner nodes, 5] the node, then its first four fields in `Nodes`
+        self.leaves = array("q")
+        self.payoffs = array("d")  # [leaves, 2]
+        self.chance = [1.0]  # [nodes]
+
+    def branch(self, node: int, player: int, infoset: int, odds: list[float]) -> int:
+        """Give a node a child for each of `odds`, and return the number of the first."""
+        first = len(self.chance)
+        self.inner.extend((node, player, infoset, first, len(odds)))
+        self.chance += odds
+        return first
+
+    def end(self, node: int, payoffs: Sequence[float]) -> None:
+        """Make a node a leaf."""
+        self.leaves.append(node)
+        try:
+            first, second = payoffs
+            self.payoffs.append(first)
+            self.payoffs.append(second)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise GameError(
+                f"A terminal state's returns are {payoffs!r}. Give two numbers, one a player."
+            ) from error
+
+    def nodes(self) -> Nodes:
+        """The finished arrays."""
+        columns = np.zeros((4, len(self.chance)), np.int64)
+        columns[0] = TERMINAL
+        rows = np.array(self.inner, np.int64).reshape(-1, 5)
+        columns[:, rows[:, 0]] = rows[:, 1:].T
+        payoffs = np.zeros((len(self.chance), 2))
+        payoffs[np.array(self.leaves)] = np.array(self.payoffs).reshape(-1, 2)
+        player, infoset, first_child, children = columns
+        return Nodes(player, infoset, first_child, children, np.array(self.chance), payoffs)
 
 
 class _Walker:
@@ -57,29 +132,29 @@ class _Walker:
         self.labels: tuple[list[tuple[str, ...]], ...] = ([], [], [])
 
     def tree(self) -> TreeGame:
-        inner: list[tuple[int, int, int, int, int]] = []
-        leaves: list[tuple[float, ...]] = []
-        chance, stack, probed = [1.0], [(0, self.game.initial_state())], False
+        parts, stack, allowed = TreeParts(), [(0, self.game.initial_state())], PROBE_AFTER
         while stack:
             node, state = stack.pop()
             player = state.player()
             if player == TERMINAL:
-                leaves.append((node, *state.returns()))
+                parts.end(node, state.returns())
                 continue
             self.check()
-            actions, odds = self._branches(state, player)
+            names = state.actions()
+            actions, odds = self._branches(state, player, len(names))
             if player == self.fixed:
                 player = CHANCE
-            first = len(chance)
-            inner.append((node, player, self._infoset(state, player, actions), first, len(actions)))
-            chance += odds
-            stack += [(first + i, state.child(actions[i])) for i in reversed(range(len(actions)))]
-            if len(chance) > PROBE_AFTER and not probed:
-                probed = True
+            infoset = self._infoset(state, player, names, actions)
+            child = parts.branch(node, player, infoset, odds) + len(odds)
+            if child > allowed:
+                self._refuse_beyond(child, MAX_NODES)
                 self._refuse_beyond(self.estimate(), 1.5 * MAX_NODES)
-            self._refuse_beyond(len(chance), MAX_NODES)
+                allowed = MAX_NODES
+            for action in reversed(actions):
+                child -= 1
+                stack.append((child, state.child(action)))
         keys = [list(self.numbers[0]), list(self.numbers[1])]
-        return TreeGame(_nodes(inner, leaves, chance), keys, self.labels, name_of(self.game))
+        return TreeGame(parts.nodes(), keys, self.labels, name_of(self.game))
 
     def estimate(self) -> float:
         """Knuth's estimate from random plays; a median of means, since its tail is heavy."""
@@ -88,49 +163,54 @@ class _Walker:
             sizes, steps = list[float](), 0
             while len(sizes) < 100 and steps < 10_000:
                 state, width, size = self.game.initial_state(), 1.0, 1.0
-                while (player := state.player()) != TERMINAL and size < 1e300 and steps < 50_000:
+                while (player := state.player()) != TERMINAL and steps < 50_000:
                     self.check()
-                    actions, _ = self._branches(state, player)
+                    actions, _ = self._branches(state, player, len(state.actions()))
                     width *= len(actions)
                     size += width
+                    if size > ASTRONOMIC:
+                        return math.inf
                     state, steps = state.child(rng.choice(actions)), steps + 1
                 sizes.append(size)
             means.append(sum(sizes) / len(sizes))
         return statistics.median(means)
 
-    def _branches(self, state: State, player: int) -> tuple[Sequence[int], list[float]]:
-        """The moves to follow from a state, and the probability that chance gives each."""
+    def _branches(self, state: State, player: int, count: int) -> tuple[Sequence[int], list[float]]:
+        """Which of a state's moves to follow, and the probability that chance gives each."""
+        if not 0 < count <= MAX_NODES:
+            self._refuse_beyond(count, MAX_NODES)
+            raise GameError("A state has no actions. Make its player TERMINAL.")
         if player == CHANCE:
             odds = list(state.chances())
         elif player == self.fixed and self.strategy is not None:
             odds = list(self.strategy.probabilities(state))
         elif player in (0, 1):
-            count = len(state.actions())
-            if not count:
-                raise GameError("A state has no actions. Make its player TERMINAL.")
             return range(count), [1.0] * count
         else:
             raise GameError(f"A state's player is {player!r}. Give 0, 1, CHANCE or TERMINAL.")
         total = sum(odds)
         if not (abs(total - 1) <= ROUNDING and min(odds) >= 0):
             distribution(odds, "at a state")
-        if len(odds) != len(state.actions()):
+        if len(odds) != count:
             raise GameError("A state's probabilities and actions differ in number. Match them.")
         actions = [i for i, chance in enumerate(odds) if chance > 0 or self.fixed is None]
-        return actions, [odds[i] / total for i in actions]
+        return actions, [float(odds[i] / total) for i in actions]
 
-    def _infoset(self, state: State, player: int, actions: Sequence[int]) -> int:
+    def _infoset(
+        self, state: State, player: int, names: Sequence[object], actions: Sequence[int]
+    ) -> int:
         numbers, labels = self.numbers[player], self.labels[player]
         if player != CHANCE:
             key: Any = state.information()
+            if not isinstance(key, str):
+                raise GameError(f"A state's information is {key!r}. Give text, such as its repr.")
         elif self.fixed is None:
-            key = tuple(state.actions())
+            key = tuple(map(str, names))
         else:
             key = len(actions)  # nobody reads the labels of chance in such a tree
         number = numbers.setdefault(key, len(numbers))
         if number == len(labels):
-            names = state.actions()
-            labels.append(tuple(str(names[action]) for action in actions))
+            labels.append(tuple([str(names[action]) for action in actions]))
         elif len(labels[number]) != len(actions):
             raise GameError(
                 f"Player {player} has {len(labels[number])} or {len(actions)} actions at the "
@@ -150,21 +230,3 @@ class _Walker:
                 f"The tree of {name_of(self.game)} is too large: past the limit of "
                 f"{MAX_NODES:,} nodes. {remedy}"
             )
-
-
-def _nodes(
-    inner: list[tuple[int, int, int, int, int]],
-    leaves: list[tuple[float, ...]],
-    chance: list[float],
-) -> Nodes:
-    if any(len(leaf) != 3 for leaf in leaves):
-        raise GameError("A terminal state's returns are not two numbers. Give one a player.")
-    columns = np.zeros((4, len(chance)), np.int64)
-    columns[0] = TERMINAL
-    rows = np.array(inner, np.int64).reshape(-1, 5)
-    columns[:, rows[:, 0]] = rows[:, 1:].T
-    ends = np.array(leaves, np.float64)
-    payoffs = np.zeros((len(chance), 2))
-    payoffs[ends[:, 0].astype(np.int64)] = ends[:, 1:]
-    player, infoset, first_child, children = columns
-    return Nodes(player, infoset, first_child, children, np.array(chance), payoffs)

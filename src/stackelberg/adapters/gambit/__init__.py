@@ -1,0 +1,1 @@
+"""Gambit's file formats: `.efg` for trees and `.nfg` for matrices."""

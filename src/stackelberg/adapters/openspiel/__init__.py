@@ -1,0 +1,1 @@
+"""OpenSpiel in both directions: its games as ours, our games as its own, and policies."""

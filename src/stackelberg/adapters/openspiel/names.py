@@ -1,0 +1,75 @@
+"""OpenSpiel games from strings such as `leduc_poker(players=2)`, checked before it loads them."""
+
+import importlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pyspiel
+
+from stackelberg.adapters.openspiel.wrap import SpielGame, from_openspiel, openspiel_errors
+from stackelberg.games.errors import OptionError, suggest
+
+PACKAGES = {  # by the start of a game's name, the module that registers it when imported
+    "python_": "open_spiel.python.games",
+    "stackelberg": "stackelberg.openspiel",
+}
+MOST_GAMES = 20  # nested in one string; OpenSpiel's parser recurses without a limit
+PATH = re.compile(r"(file|filename|path|root)$")  # how the name of such a parameter ends
+KINDS = {bool: "True or False", int: "a whole number", float: "a number", dict: "a game"}
+
+
+def load_openspiel(
+    string: str, settings: Mapping[str, Any], *, may_read_files: bool = True
+) -> SpielGame:
+    """The game that a string names. `settings` override its parameters."""
+    opened = string.count("(")
+    if opened != string.count(")") or opened > MOST_GAMES or not string.isprintable():
+        raise OptionError("This is not a game string. Write NAME or NAME(KEY=VALUE,KEY=VALUE).")
+    with openspiel_errors():
+        given = pyspiel.game_parameters_from_string(re.sub(r" *([(),=]) *", r"\1", string.strip()))
+        parameters = _checked(given | dict(settings), may_read_files)
+        game = pyspiel.load_game(parameters.pop("name"), parameters)
+    return from_openspiel(game)
+
+
+def _checked(given: dict[str, Any], may_read_files: bool) -> dict[str, Any]:
+    """A game's name and parameters, each of the type that OpenSpiel insists on."""
+    name = str(given.get("name", ""))
+    known = _parameters(name)
+    checked: dict[str, Any] = {"name": name}
+    for key, value in given.items():
+        if key == "name":
+            continue
+        if key not in known:
+            raise OptionError(f"The game {name} has no parameter {key!r}. {suggest(key, known)}")
+        if PATH.search(key) and value != "" and not may_read_files:
+            raise OptionError(f"The parameter {key} names a file. Load the game yourself.")
+        value = _typed(key, value, type(known[key]))
+        checked[key] = _checked(value, may_read_files) if isinstance(value, dict) else value
+    if "filename" in known and not checked.get("filename"):
+        raise OptionError(f"The game {name} needs a file. Write {name}(filename=PATH).")
+    return checked
+
+
+def _parameters(name: str) -> dict[str, Any]:
+    """The parameters of a registered game, with their defaults."""
+    for start, package in PACKAGES.items():
+        if name.startswith(start):
+            importlib.import_module(package)
+    kinds = {kind.short_name: kind for kind in pyspiel.registered_games()}
+    if name not in kinds:
+        raise OptionError(f"OpenSpiel has no game {name!r}. {suggest(name, kinds)}")
+    return dict(kinds[name].parameter_specification)
+
+
+def _typed(key: str, value: Any, wanted: type) -> Any:
+    if wanted is str and not isinstance(value, dict):
+        return str(value)
+    if wanted is dict and isinstance(value, str):
+        return pyspiel.game_parameters_from_string(value)
+    if type(value) is int and abs(value) >= 2**31:
+        raise OptionError(f"{key} is {value}, past OpenSpiel's limit. Give a smaller number.")
+    if type(value) is wanted or (wanted is float and type(value) is int):
+        return wanted(value)
+    raise OptionError(f"{key} is {value!r}. Give {KINDS.get(wanted, 'text')}.")
