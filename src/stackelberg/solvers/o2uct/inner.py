@@ -1,0 +1,153 @@
+"""The inner loop: feasibility and positive passes, in sweeps between calls of the oracles."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stackelberg.solvers.clock import Clock
+from stackelberg.solvers.o2uct.arena import MARGIN, Arena
+from stackelberg.solvers.o2uct.cache import Deviations
+from stackelberg.solvers.o2uct.passes import (
+    FOLLOWER,
+    LEADER,
+    MEAN,
+    MOMENTUM,
+    NOBODY,
+    NORMALISER,
+    Sweep,
+    realised,
+    sweep,
+)
+from stackelberg.solvers.o2uct.sampler import Response
+
+GAIN = 1e-5  # the least that counts as progress
+FIRST_SWEEP, LONGEST_SWEEP = 32, 512  # passes
+MEMORY = 3  # averages span about the last third of the passes
+HAND_OVER = 16  # sweeps
+SECURING, INDUCING, CLIMBING = 20, 80, 25  # sweeps at an effort of 1: for a stage; for one response
+
+
+class Patience(NamedTuple):
+    """When the passes give up on a response, at an effort of 1."""
+
+    positive: int
+    stalled: int  # positive passes without a gain
+    infeasible: int  # feasibility passes in a row
+
+
+class Passes:
+    """Adjusts the leader's tree towards one response after another."""
+
+    def __init__(self, arena: Arena, clock: Clock, patience: Patience) -> None:
+        self.arena, self.clock, self.patience = arena, clock, patience
+        self.cache = Deviations(arena)
+        self.floor = -math.inf  # the follower gets at least this, whatever the leader does
+        self.bounds: dict[Response, float] = {}
+        self.values: dict[Response, float] = {}
+        self.work = 0  # sweeps
+        self.effort, self._allowed, self._made, self._positive = 1, 0, 0, 0.0
+        self._tried: set[Response] = set()  # in this stage
+
+    @property
+    def busy(self) -> bool:
+        """Whether this stage has sweeps left to spend."""
+        return self.work < self._allowed
+
+    @property
+    def settled(self) -> bool:
+        """Whether bounds rule out every response tried."""
+        return not any(map(self._open, self.values))
+
+    def prepare(self, effort: int) -> tuple[list[Response], bool]:
+        """Hold the follower's best payoff down, which raises `floor` and suggests responses."""
+        self.effort, arena = effort, self.arena
+        if grown := arena.widen(effort):
+            self.cache, self.floor, self.bounds, self.values = Deviations(arena), -math.inf, {}, {}
+        cache, self._tried = self.cache, set()
+        self._restart()
+        cache.add(arena.consult(realised(arena.choices)))
+        for _ in range(SECURING * effort):
+            self._sweep(None)
+            self.floor = max(self.floor, -self._grow(None) / cache.weights.sum())
+        arena.hand_over()
+        self._allowed = self.work + INDUCING * effort
+        met = [each for each, number in cache.numbers.items() if cache.weights[number] > 0]
+        met.sort(key=self.bound, reverse=True)
+        earlier = sorted(self.values, key=self.values.__getitem__, reverse=True)
+        return list(filter(self._open, dict.fromkeys([*earlier[:2], *met, *earlier]))), grown
+
+    def bound(self, response: Response) -> float:
+        """The most that the leader can get with this response induced."""
+        return min(self.bounds.get(response, math.inf), self.arena.bound(response, self.floor))
+
+    def induce(self, response: Response) -> float:
+        """The best value found for the leader with this response, or minus infinity."""
+        if response not in self._tried and self._open(response):
+            self._tried.add(response)
+            self.values[response] = self._climb(response)
+            self.arena.hand_over()
+        return self.values.get(response, -math.inf)
+
+    def _open(self, response: Response) -> bool:
+        return self.bound(response) > self.arena.value + MARGIN
+
+    def _climb(self, response: Response) -> float:
+        arena, patience = self.arena, Patience(*(self.effort * each for each in self.patience))
+        self.cache.add([response])
+        self._restart()
+        self._positive = 1.0
+        value, best, positive, stalled, infeasible = -math.inf, arena.value, 0, 0, 0
+        for _ in range(CLIMBING * self.effort):
+            earned = self._grow(response)
+            bound = earned / self._positive if self._positive else math.copysign(math.inf, earned)
+            self.bounds[response] = min(bound, self.bounds.get(response, math.inf))
+            if bound <= arena.value + MARGIN:
+                break
+            found = self._sweep(response)
+            positive += found.positive
+            infeasible = 0 if found.positive else infeasible + int(found.against.sum())
+            gained = arena.value > best + GAIN or found.induced > value + GAIN
+            stalled = 0 if gained else stalled + found.positive
+            value, best = min(max(value, found.induced), arena.value), arena.value
+            if (np.array([positive, stalled, infeasible]) >= patience).any():
+                break
+        return value
+
+    def _restart(self) -> None:
+        self.arena.choices.moves[[MOMENTUM, NORMALISER]] = 0.0
+        self.cache.weights[:] = self._positive = self._made = 0
+
+    def _sweep(self, response: Response | None) -> Sweep:
+        """Make passes against the cache, then show the best plan and the mean one to the oracle."""
+        arena, cache, tree = self.arena, self.cache, self.arena.choices
+        passes = min(max(FIRST_SWEEP, self._made // 2), LONGEST_SWEEP)
+        self._made, self.work = self._made + passes, self.work + 1
+        kept = (1 - passes / self._made) ** MEMORY
+        tree.moves[MEAN] *= kept
+        wanted = NOBODY if response is None else cache.numbers[response]
+        found = sweep(tree, cache.payoffs, wanted, passes, self.clock.stop)
+        self.clock.check()
+        cache.weights = kept * cache.weights + found.against
+        self._positive = kept * self._positive + found.positive
+        cache.trim(response)
+        if found.value > arena.value + MARGIN / 10:
+            cache.add(arena.consult(found.plan))
+        cache.add(arena.consult(tree.moves[MEAN] / tree.moves[MEAN, 0]))
+        if self.work % HAND_OVER == 0:
+            arena.hand_over()
+        return found
+
+    def _grow(self, response: Response | None) -> float:
+        """Add the lines that best answer the recent passes. Returns a bound on what they earn."""
+        cache = self.cache
+        weights = np.zeros((2, len(cache.numbers)))
+        weights[FOLLOWER] = -cache.weights
+        if response is not None:
+            weights[LEADER, cache.numbers[response]] = self._positive
+            weights[FOLLOWER, cache.numbers[response]] += cache.weights.sum()
+        used, responses = np.flatnonzero(weights.any(axis=0)), list(cache.numbers)
+        earned, changed = self.arena.grow([responses[each] for each in used], weights[:, used])
+        if changed:
+            cache.refresh()
+        return earned

@@ -1,0 +1,52 @@
+"""O2UCT (Karwowski and Mandziuk, AAMAS 2019), and a variant whose inner step is a linear program.
+
+The outline and the node update are the poster's; the rest is a reconstruction or our own, as
+docs/o2uct.md sets out. Neither solver proves a bound.
+"""
+
+import random
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.protocol import Game
+from stackelberg.solvers.evaluator import searches_graph
+from stackelberg.solvers.o2uct.search import search
+from stackelberg.solvers.run import Run
+
+Count = Annotated[int, Meta(ge=1)]
+
+
+@dataclass(frozen=True)
+class _Sampling:
+    iterations: Count | None = None  # play-outs
+    exploration: Annotated[float, Meta(ge=0, le=1e6)] = 1.4
+    max_nodes: Annotated[int, Meta(ge=1, le=1_000_000)] = 200_000  # states held at once
+
+
+@dataclass(frozen=True)
+class O2UCT(_Sampling):
+    """Sample the follower's strategies by UCT, and adjust a growing tree to induce each."""
+
+    positive_passes: Count = 5_000
+    stalled_passes: Count = 500
+    feasibility_passes: Count = 10_000
+
+    def solve(self, game: Game, run: Run) -> None:
+        """Offer each strategy that betters the last."""
+        from stackelberg.solvers.o2uct.arena import Arena
+        from stackelberg.solvers.o2uct.inner import Passes, Patience
+
+        arena: Arena
+        if isinstance(game, GraphGame) and searches_graph(game, run.leader):
+            from stackelberg.solvers.o2uct.graph_arena import GraphArena
+
+            arena = GraphArena(game, run)
+        else:
+            from stackelberg.solvers.o2uct.tree_arena import TreeArena
+
+            arena = TreeArena(game, run, random.Random(run.seed), self.max_nodes)
+        patience = Patience(self.positive_passes, self.stalled_passes, self.feasibility_passes)
+        search(arena, Passes(arena, run, patience), run, self.iterations, self.exploration)

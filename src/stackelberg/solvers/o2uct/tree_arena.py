@@ -1,0 +1,147 @@
+"""Any game, as the flat tree of the states that the leader's own tree reaches."""
+
+import random
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from stackelberg.games.jit import Floats
+from stackelberg.games.policy import Policy
+from stackelberg.games.protocol import Game
+from stackelberg.games.tree import TreeGame
+from stackelberg.games.unfold import to_tree
+from stackelberg.solvers.best_response import best_values, gains_against
+from stackelberg.solvers.evaluator import Evaluation
+from stackelberg.solvers.o2uct.narrowed import NarrowedGame
+from stackelberg.solvers.o2uct.passes import PROBABILITY, LeaderTree
+from stackelberg.solvers.o2uct.sampler import Choose, Response
+from stackelberg.solvers.run import Run
+from stackelberg.solvers.trees.form import NOISE, SequenceForm
+
+FIRST_NODES = 4_000  # in the first stage; the size grows with the square of the effort
+MOST_REBUILDS = 20  # in one stage
+PRICES = (0.0, 1.0, 4.0, 16.0, 256.0)  # of the follower's payoff, tried for a quick bound
+
+
+class NarrowedForm(SequenceForm):
+    """The sequence form of a narrowed game, whose plans are scored in the whole game."""
+
+    def __init__(self, game: NarrowedGame, run: Run) -> None:
+        super().__init__(to_tree(game, run.check), run)
+        self.game = game
+        self.best: Policy | None = None  # the last that beat the run's
+
+    def evaluate(self, plan: Floats) -> Evaluation:
+        """The evaluator's figures for a realisation plan of the leader."""
+        policy = self.game.widened(self.tree.policy(self.run.leader, plan))
+        evaluation = self.run.evaluate(policy)
+        if evaluation.leader_value > self.run.value:
+            self.best = policy
+        return evaluation
+
+
+class TreeArena:
+    """An `Arena` that grows between stages. A game already held as a tree is used whole."""
+
+    def __init__(self, game: Game, run: Run, rng: random.Random, most_nodes: int) -> None:
+        self.run, self.most_nodes = run, most_nodes
+        self.best = Policy.from_table({}, run.leader)
+        self.complete = isinstance(game, TreeGame)
+        if isinstance(game, TreeGame):
+            self._use(SequenceForm(game, run))
+        else:
+            self._use(NarrowedForm(NarrowedGame(game, run.leader, rng), run))
+        self.form.offer(self.form.tree.plan(self.best))
+
+    @property
+    def value(self) -> float:
+        """The leader's value for the best strategy so far."""
+        return max(self.form.value, self._record)
+
+    def widen(self, effort: int) -> bool:
+        """Open more of the leader's moves. At the limit of size, close the unused ones first."""
+        form = self.form
+        if self.complete or not isinstance(form, NarrowedForm):
+            return False
+        game, wanted = form.game, min(FIRST_NODES * effort**2, self.most_nodes)
+        self.best = form.best or self.best
+        if len(form.tree.nodes.player) > 0.7 * self.most_nodes:
+            game.close_moves(form.tree, game.narrowed(self.best, form.tree))
+            form = NarrowedForm(game, self.run)
+        for _ in range(MOST_REBUILDS):
+            size = len(form.tree.nodes.player)
+            if size > 0.7 * wanted or game.is_whole(form.tree):
+                break
+            plan = game.narrowed(self.best, form.tree)
+            game.open_moves(form.tree, plan, min(2 * size, wanted - size))
+            form = NarrowedForm(game, self.run)
+        self.complete = game.is_whole(form.tree)
+        self._use(form)
+        return True
+
+    def play(self, choose: Choose) -> Response:
+        """Fix a move at each information set that earlier moves can reach, from a queue."""
+        first, first_next, following = self._decisions
+        made, queue = [0], deque(following[: first_next[1]])
+        while queue:
+            infoset = queue.popleft()
+            made.append(move := choose(range(first[infoset], first[infoset + 1])))
+            queue += following[first_next[move] : first_next[move + 1]]
+        return tuple(sorted(made))
+
+    def bound(self, response: Response, floor: float) -> float:
+        """The least of a few Lagrangian bounds."""
+        own, other = self._gains(self.realised(response))
+        return min(self._most(own + price * other) - price * floor for price in PRICES)
+
+    def tabulate(self, responses: Sequence[Response]) -> Floats:
+        """[2, sequences, responses] the leader's and the follower's payoffs at each sequence."""
+        payoffs = np.zeros((2, self.form.leader.sequences, len(responses)))
+        for column, response in enumerate(responses):
+            payoffs[:, :, column] = self._gains(self.realised(response))
+        return payoffs
+
+    def consult(self, plan: Floats) -> list[Response]:
+        """The follower's best response. Remembers the best plan."""
+        response, value = self.form.respond(plan)
+        if value > self.value + NOISE:
+            self._record, self._plan = value, plan
+        return [tuple(np.flatnonzero(response).tolist())]
+
+    def hand_over(self) -> None:
+        """Give the run the best plan so far. This may walk the game, so it is done sparingly."""
+        if self._record > self.form.value:
+            self.form.offer(self._plan)
+        self._record = -np.inf
+
+    def grow(self, responses: Sequence[Response], weights: Floats) -> tuple[float, bool]:
+        """The most that a plan earns, with both players' payoffs weighted by [2, responses]."""
+        mixed = np.zeros((2, self.form.follower.sequences))
+        for response, weight in zip(responses, weights.T, strict=True):
+            mixed[:, response] += weight[:, None]
+        return self._most(self._gains(mixed[0])[0] + self._gains(mixed[1])[1]), False
+
+    def realised(self, response: Response) -> Floats:
+        """A response as a realisation plan."""
+        plan = np.zeros(self.form.follower.sequences)
+        plan[list(response)] = 1.0
+        return plan
+
+    def _use(self, form: SequenceForm) -> None:
+        self.form, leader = form, form.leader
+        self.highest = form.highest
+        self._record, self._plan = -np.inf, np.zeros(0)
+        self._decisions = [each.tolist() for each in form.follower.decisions]
+        moves, counts = np.zeros((4, leader.sequences)), np.diff(leader.decisions.first)
+        moves[PROBABILITY, 1:] = np.repeat(1 / counts, counts)
+        self.choices = LeaderTree(leader.decisions.first, leader.parents, moves)
+
+    def _gains(self, response: Floats) -> Floats:
+        """[2, leader sequences] the leader's payoffs, then the follower's."""
+        leader = self.form.leader
+        gains = gains_against(self.form.outcomes, response, leader.player, leader.sequences)
+        return gains[::-1] if leader.player else gains
+
+    def _most(self, gains: Floats) -> float:
+        return float(best_values(self.form.leader.decisions, gains)[0][0])
