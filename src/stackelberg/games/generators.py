@@ -118,7 +118,8 @@ def random_search(
     whole_number(width, "width", most=MAX_TRACKS)
     whole_number(units, "units", most=MAX_UNITS)
     rng = random.Random(whole_number(seed, "seed", 0))
-    kinds = [f"{kind}{k + 1}" for k in range(units) for kind in ("zone", "gap")][:-1] + ["target"]
+    kinds = [f"{kind}{k + 1}" for k in range(units) for kind in ("zone", "gap")]
+    kinds[-1] = "target"
     columns = [[f"{kind}-{lane + 1}" for lane in range(width)] for kind in kinds]
     graph = nx.DiGraph()
     graph.add_node("start", x=-1, y=(width - 1) / 2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 
 from stackelberg.games.errors import GameError, suggest
 from stackelberg.games.graph import GraphGame
-from stackelberg.games.jit import Floats, Ints, leaf, offsets
+from stackelberg.games.jit import Floats, Ints, kernel, leaf, offsets
 from stackelberg.games.policy import distribution
 from stackelberg.games.protocol import State
 from stackelberg.games.state import GraphState
@@ -26,7 +26,7 @@ class Steps(NamedTuple):
 
     After each round the defender takes one of its node's branches that carry the signal it has just
     observed (0 before round 1) or, if none does, one of those marked `OTHERWISE`. Every node
-    before the last round has such branches. Branches are sorted by signal and lead to later nodes.
+    before the last round has those, first. Branches are grouped by signal and lead to later nodes.
     """
 
     position: Ints  # [nodes, units] places
@@ -191,15 +191,31 @@ def walk_mixture(walks: Ints, probabilities: Floats) -> Steps:
     )
 
 
-def plan_mixture(plans: Sequence[Steps], probabilities: Iterable[float]) -> Steps:
+def plan_mixture(plans: Sequence[Steps], probabilities: Sequence[float] | Floats) -> Steps:
     """The steps of a mixture of plans, each with a single first move."""
-    shifts = offsets([len(plan.position) - 1 for plan in plans])[:-1]
-    to = [plan.to + shift for plan, shift in zip(plans, shifts, strict=True)]
-    counts = [np.diff(plan.first[1:]) for plan in plans]
-    return Steps(
-        position=np.concatenate([plans[0].position[:1], *(plan.position[1:] for plan in plans)]),
-        first=offsets(np.concatenate([[len(plans)], *counts])),
-        signal=np.concatenate([np.full(len(plans), OTHERWISE), *(p.signal[1:] for p in plans)]),
-        to=np.concatenate([[each[0] for each in to], *(each[1:] for each in to)]),
-        chance=np.concatenate([list(probabilities), *(plan.chance[1:] for plan in plans)]),
-    )
+    sizes = np.array([(len(plan.position), len(plan.to)) for plan in plans])
+    joined = Steps(*map(np.concatenate, zip(*plans, strict=True)))
+    return _share_start(joined, sizes, np.array(probabilities, np.float64))
+
+
+@kernel
+def _share_start(joined: Steps, sizes: Ints, probabilities: Floats) -> Steps:
+    """Renumber plans laid end to end, of these numbers of nodes and branches, under one start."""
+    plans, (nodes, units) = len(sizes), joined.position.shape
+    position = np.empty((nodes - plans + 1, units), np.int64)
+    first = np.zeros(len(position) + 1, np.int64)
+    signal, to = np.empty_like(joined.signal), np.empty_like(joined.to)
+    chance = np.empty_like(joined.chance)
+    node, branch = 0, 0  # where the plan starts in `joined`
+    for plan in range(plans):
+        shift, later = node - plan, plans - plan - 1
+        for own in range(1 if plan else 0, sizes[plan, 0]):
+            for unit in range(units):
+                position[shift + own, unit] = joined.position[node + own, unit]
+            first[shift + own + 1] = joined.first[node + plan + own + 1] + branch + later
+        for old in range(branch, branch + sizes[plan, 1]):
+            new = plan if old == branch else old + later
+            signal[new], to[new] = joined.signal[old], joined.to[old] + shift
+            chance[new] = probabilities[plan] if old == branch else joined.chance[old]
+        node, branch = node + sizes[plan, 0], branch + sizes[plan, 1]
+    return Steps(position, first, signal, to, chance)

@@ -27,7 +27,7 @@ from stackelberg.solvers.walks.attacker_search import (
     walks_ending,
 )
 
-MAX_PLACE_ROUNDS = 20_000_000
+MAX_PLACE_ROUNDS = 10_000_000
 ROUNDING = 1e-12  # share of the attacker's spread by which sums in another order may differ
 
 
@@ -45,6 +45,12 @@ def random_walkers(game: GraphGame) -> Teams:
     chance = 1 / np.repeat(counts, counts)
     steps = Steps(place.reshape(-1, 1), offsets(counts), np.full(len(to), OTHERWISE), to, chance)
     return Teams(steps, team, np.array(list(kinds.values())))
+
+
+def strikes_from_nowhere(game: GraphGame) -> bool:
+    """Whether the attacker only appears at a target and stays there until the game ends."""
+    certain = all(target.probability == 1 for target in game.targets)
+    return certain and game.attacker_start is None and not game.entrances
 
 
 def check_size(game: GraphGame) -> None:

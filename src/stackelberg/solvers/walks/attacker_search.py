@@ -20,6 +20,8 @@ from stackelberg.games.rules import (
     meets,
     observe,
 )
+from stackelberg.solvers.walks.hashing import empty_table, find_slot, scramble
+from stackelberg.solvers.walks.payoffs import is_sighted
 
 MAX_SURVIVORS = 12_000_000  # in one round; with MAX_EDGES, a search stays near 1 GB
 MAX_EDGES = 4_000_000
@@ -64,11 +66,16 @@ class Scratch(NamedTuple):
 
 @kernel
 def ceilings(rules: Rules) -> Floats:
-    """[rounds + 1, states] the most that an uncaught attacker can still get."""
+    """[rounds + 1, states] the most that an attacker who entered a state uncaught can still get.
+
+    Setting an entry to NaN bars the attacker from that state in that round.
+    """
     moves = rules.attacker
     ceiling = np.zeros((rules.rounds + 1, len(rules.place)))
     for round_ in range(rules.rounds, 0, -1):
         for state in range(len(rules.place)):
+            if rules.strike[state]:
+                continue
             best = -np.inf
             for to in moves.to[moves.first[state] : moves.first[state + 1]]:
                 if attacker_may_enter(rules, to, round_):
@@ -78,20 +85,6 @@ def ceilings(rules: Rules) -> Floats:
                     best = max(best, onward, rules.capture[rules.place[to], ATTACKER])
             ceiling[round_ - 1, state] = best
     return ceiling
-
-
-@leaf
-def scramble(bits: np.uint64) -> np.uint64:
-    """Spread the bits of a word over the whole word, for hashing."""
-    bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
-    return bits ^ (bits >> np.uint64(32))
-
-
-@leaf
-def is_sighted(rules: Rules, round_: int) -> bool:
-    """Whether a sighting follows this round, in a game without chance."""
-    return round_ > 0 and len(rules.sighting) > 0 and round_ % len(rules.sighting) == 0
 
 
 @leaf
@@ -158,29 +151,6 @@ def _hash(new: Survivors, start: int, stop: int, state: int, traces: int, key: B
     key[0], key[1] = scramble(low ^ scramble(high)), high
 
 
-@leaf
-def find_slot(table: Ints, keys: Bits, key: Bits) -> int:
-    """Where an open-addressed table holds the row of `keys` that equals `key`, or -1 if none."""
-    slot = np.int64(key[0] & np.uint64(len(table) - 1))
-    while table[slot] >= 0:
-        same = True
-        for word in range(len(key)):
-            same &= keys[table[slot], word] == key[word]
-        if same:
-            break
-        slot = (slot + 1) & (len(table) - 1)
-    return int(slot)
-
-
-@inline
-def empty_table(entries: int) -> Ints:
-    """An open-addressed table with room for this many entries."""
-    size = 16
-    while size < 2 * entries:
-        size *= 2
-    return np.full(size, -1, np.int64)
-
-
 @inline
 def _beam(labels: Ints, promise: Floats, first: int, last: int, width: int, states: int) -> None:
     """Of the labels from `first` to `last`, drop all but the `width` best in each state."""
@@ -242,8 +212,8 @@ def unfold(
                     success = alive * rules.success[to, player]
                     gains[made, player] = caught * rules.capture[went_to, player] + success
                 total = earned[source] + gains[made, ATTACKER]
-                hope = total if ends else total + alive * ceiling[round_, to]
-                if hope < floor:
+                hope = total + alive * ceiling[round_, to]
+                if not hope >= floor:
                     continue
                 edges[made, SOURCE], edges[made, ENTERED], edges[made, NEXT] = source, to, ENDS
                 if not ends:

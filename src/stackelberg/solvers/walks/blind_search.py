@@ -1,0 +1,207 @@
+"""The best route against weighted attacker walks, for units that observe nothing.
+
+A label is a route so far: what it has gained, and the walks that it has not met but still could.
+Labels that another in the same cell and round dominates are dropped. Past a cell's width the rest
+are dropped too, which makes a heuristic, or merged optimistically, which keeps a proved bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stackelberg.games.jit import Bits, Flags, Floats, Ints, grown, inline, kernel, leaf
+from stackelberg.solvers.walks.arena import Arena
+from stackelberg.solvers.walks.quarry import Prizes, Quarry, met, usable, weigh
+
+RIVALS = 48  # a label is compared with so many of its cell's best, and as many of its nearest
+
+
+class Labels(NamedTuple):
+    gained: Floats  # [labels]
+    unmet: Bits  # [labels, words]
+    origin: Ints  # [labels, 2] the previous label and the arc from it
+
+
+class Swept(NamedTuple):
+    """The best routes found, and whether every label was kept or dominated."""
+
+    cells: Ints  # [routes, rounds + 1] -1 while on a long arc
+    gained: Floats  # [routes] exact, unless labels were merged
+    exact: bool
+
+
+@inline
+def _labels(size: int, words: int) -> Labels:
+    return Labels(np.zeros(size), np.zeros((size, words), np.uint64), np.zeros((size, 2), np.int64))
+
+
+@inline
+def _with_room(labels: Labels, size: int) -> Labels:
+    return Labels(grown(labels.gained, size), grown(labels.unmet, size), grown(labels.origin, size))
+
+
+@leaf
+def _copy(source: Labels, label: int, target: Labels, slot: int) -> None:
+    target.gained[slot] = source.gained[label]
+    target.origin[slot, 0], target.origin[slot, 1] = source.origin[label, 0], source.origin[label, 1]
+    for word in range(source.unmet.shape[1]):
+        target.unmet[slot, word] = source.unmet[label, word]
+
+
+@leaf
+def _extend(
+    arena: Arena,
+    quarry: Quarry,
+    prizes: Prizes,
+    round_: int,
+    arc: int,
+    labels: Labels,
+    start: int,
+    stop: int,
+    fresh: Labels,
+    count: int,
+) -> int:
+    """Add to `fresh` the labels from `start` to `stop`, taken along an arc."""
+    for label in range(start, stop):
+        slot = count + label - start
+        fresh.gained[slot] = labels.gained[label]
+        fresh.origin[slot, 0], fresh.origin[slot, 1] = label, arc
+    for word in range(labels.unmet.shape[1]):
+        hit = met(quarry, arena, round_, arc, word)
+        left = quarry.meetable[round_, arena.head[arc], word] & ~hit
+        for label in range(start, stop):
+            slot, unmet = count + label - start, labels.unmet[label, word]
+            fresh.gained[slot] += weigh(unmet & hit, word, prizes.gain, round_)
+            fresh.unmet[slot, word] = unmet & left
+    return count + stop - start
+
+
+@leaf
+def _rank(gained: Floats, order: Ints, count: int) -> None:
+    """Shell sort of the first `count` labels, highest gain first."""
+    for i in range(count):
+        order[i] = i
+    gap = 1
+    while gap < count // 3:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, count):
+            label, j = order[i], i
+            while j >= gap and gained[order[j - gap]] < gained[label]:
+                order[j], j = order[j - gap], j - gap
+            order[j] = label
+        gap //= 3
+
+
+@leaf
+def _dominates(
+    prizes: Prizes, round_: int, kept: Labels, rival: int, fresh: Labels, label: int
+) -> bool:
+    """Whether the rival's lead covers all that the walks on which they differ could change."""
+    lead = kept.gained[rival] - fresh.gained[label]
+    for word in range(kept.unmet.shape[1]):
+        theirs, ours = kept.unmet[rival, word], fresh.unmet[label, word]
+        lead -= weigh(ours & ~theirs, word, prizes.best, round_)
+        if lead < 0:
+            return False
+        lead -= weigh(theirs & ~ours, word, prizes.worst, round_)
+    return bool(lead >= 0)
+
+
+@leaf
+def _is_beaten(
+    prizes: Prizes, round_: int, kept: Labels, start: int, stop: int, fresh: Labels, label: int
+) -> bool:
+    rival = start
+    while rival < stop:
+        if _dominates(prizes, round_, kept, rival, fresh, label):
+            return True
+        rival = max(rival + 1, stop - RIVALS) if rival == start + RIVALS else rival + 1
+    return False
+
+
+@leaf
+def _hope(prizes: Prizes, round_: int, labels: Labels, label: int) -> float:
+    total = labels.gained[label]
+    for word in range(labels.unmet.shape[1]):
+        total += weigh(labels.unmet[label, word], word, prizes.best, round_)
+    return float(total)
+
+
+@leaf
+def _merge(prizes: Prizes, round_: int, kept: Labels, into: int, fresh: Labels, label: int) -> None:
+    """Make a kept label at least as good as it was and as the fresh one."""
+    theirs_gain, our_gain = kept.gained[into], fresh.gained[label]
+    for word in range(kept.unmet.shape[1]):
+        theirs, ours = kept.unmet[into, word], fresh.unmet[label, word]
+        theirs_gain += weigh(ours & ~theirs, word, prizes.worst, round_)
+        our_gain += weigh(theirs & ~ours, word, prizes.worst, round_)
+        kept.unmet[into, word] = theirs | ours
+    kept.gained[into] = max(theirs_gain, our_gain)
+
+
+@kernel
+def sweep(
+    arena: Arena,
+    quarry: Quarry,
+    prizes: Prizes,
+    width: int,
+    merging: bool,
+    floor: float,
+    most: int,
+    stop: Flags,
+) -> Swept:
+    """Up to `most` routes, best first. Labels that cannot gain `floor` are dropped."""
+    rounds, cells, words = len(arena.open) - 1, len(arena.position), len(prizes.wanted)
+    labels, fresh, order = _labels(1024, words), _labels(256, words), np.zeros(256, np.int64)
+    first = np.zeros((rounds + 1) * cells + 1, np.int64)  # of the labels, by round and cell
+    first[arena.start + 1 : cells + 1] = 1
+    for word in range(words):
+        labels.unmet[0, word] = prizes.wanted[word] & quarry.meetable[0, arena.start, word]
+    top, exact = 1, True
+    for round_ in range(1, rounds + 1):
+        for cell in range(cells):
+            count, start = 0, top
+            for arc in range(arena.first_in[cell], arena.first_in[cell + 1]):
+                if usable(arena, arc, round_) and not stop[0]:
+                    source = (round_ - arena.span[arc]) * cells + arena.tail[arc]
+                    low, high = first[source], first[source + 1]
+                    if count + high - low > len(order):
+                        fresh, order = _with_room(fresh, count + high - low), grown(order, count + high - low)
+                    count = _extend(arena, quarry, prizes, round_, arc, labels, low, high, fresh, count)
+            if top + count > len(labels.gained):
+                labels = _with_room(labels, top + count)
+            _rank(fresh.gained, order, count)
+            for i in range(count):
+                label = order[i]
+                if floor > -np.inf and _hope(prizes, round_, fresh, label) < floor:
+                    continue
+                if _is_beaten(prizes, round_, labels, start, top, fresh, label):
+                    continue
+                if top - start < width:
+                    _copy(fresh, label, labels, top)
+                    top += 1
+                    continue
+                exact = False
+                if not merging:
+                    break
+                _merge(prizes, round_, labels, top - 1, fresh, label)
+            first[round_ * cells + cell + 1] = top
+    routes, gained = _best_routes(arena, labels, first[rounds * cells], top, most)
+    return Swept(routes, gained, exact)
+
+
+@inline
+def _best_routes(arena: Arena, labels: Labels, start: int, stop: int, most: int) -> tuple[Ints, Floats]:
+    order = np.zeros(stop - start, np.int64)
+    _rank(labels.gained[start:stop], order, len(order))
+    routes = np.full((min(most, len(order)), len(arena.open)), -1, np.int64)
+    gained = np.zeros(len(routes))
+    for i in range(len(routes)):
+        label, round_ = start + order[i], len(arena.open) - 1
+        gained[i], routes[i, 0] = labels.gained[label], arena.start
+        while round_:
+            label, arc = labels.origin[label, 0], labels.origin[label, 1]
+            routes[i, round_] = arena.head[arc]
+            round_ -= arena.span[arc]
+    return routes, gained
