@@ -1,20 +1,22 @@
 """Our own description of a graph game: a TOML file, and the same tables inside a saved result."""
 
 import tomllib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import networkx as nx
-import tomli_w
 
 from stackelberg.adapters.files import read_text
 from stackelberg.adapters.schema import Strict, convert
+from stackelberg.adapters.toml_layout import layout
 from stackelberg.games.errors import FileError, UnsupportedError
+from stackelberg.games.geography import checked_point, is_geographic, node_points
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.pieces import Target, Unit
+from stackelberg.games.sites import checked_round_seconds, timed_graph
 
 FORMAT = 1
 
@@ -29,10 +31,15 @@ class Link(Strict, array_like=True):
 
 
 class GraphTable(Strict):
+    file: str | None = None
+    nodes_file: str | None = None
+    speed: float | None = None
+    geographic: bool | None = None
     nodes: list[Name] | None = None
     links: list[Link] = []
     one_way: list[Link] = []
     coordinates: list[tuple[Name, float, float]] = []
+    shapes: list[tuple[Name, Name, list[Pair]]] = []
 
 
 class UnitTable(Strict):
@@ -75,12 +82,13 @@ class GameFile(Strict, kw_only=True):
     format: int
     name: str = ""
     rounds: int
-    graph: GraphTable
+    round_seconds: float | None = None
     attacker: AttackerTable = msgspec.field(default_factory=AttackerTable)
     capture: CaptureTable = msgspec.field(default_factory=CaptureTable)
     rules: RulesTable = msgspec.field(default_factory=RulesTable)
     units: list[UnitTable]
     targets: list[TargetTable]
+    graph: GraphTable  # last, because it is the longest
 
 
 def read_toml(path: Path) -> GraphGame:
@@ -89,57 +97,92 @@ def read_toml(path: Path) -> GraphGame:
         data = tomllib.loads(read_text(path))
     except ValueError as error:
         raise FileError(f"This is not complete TOML: {error}. Repair it there.") from error
-    return from_tables({"name": path.stem} | data)
+    return from_tables({"name": path.stem} | data, path.parent)
 
 
 def toml_text(game: GraphGame) -> str:
     """A game as the text of a TOML file."""
-    return tomli_w.dumps(to_tables(game))
+    return layout(to_tables(game))
 
 
-def from_tables(data: dict[str, Any]) -> GraphGame:
-    """The game that parsed TOML or JSON describes."""
+def from_tables(data: dict[str, Any], folder: Path | None = None) -> GraphGame:
+    """The game that parsed TOML or JSON describes. Only with a `folder` may it name other files."""
     if data.get("format", FORMAT) != FORMAT:
         raise FileError(
             f"The game has format {data['format']!r}, and this version reads format {FORMAT}. "
             "Upgrade stackelberg, or correct the number."
         )
     file = convert(data, GameFile)
-    capture_at = {as_node(name): (reward, loss) for name, reward, loss in file.capture.at}
+    node = as_node if file.graph.file is None else _as_text
+    capture_at = {node(name): (reward, loss) for name, reward, loss in file.capture.at}
     if len(capture_at) < len(file.capture.at):
         raise FileError("capture.at lists a node twice. Keep one.")
-    rules = msgspec.structs.asdict(file.rules) | {"tracks": as_node(file.rules.tracks)}
+    rules = msgspec.structs.asdict(file.rules) | {"tracks": node(file.rules.tracks)}
     return GraphGame(
-        _graph(file.graph),
+        _graph(file, folder, node),
         name=file.name,
         rounds=file.rounds,
-        units=[Unit(as_node(u.start), as_node(u.zone), u.returns) for u in file.units],
-        targets=[
-            Target(as_node(t.node), t.success, t.duration, t.probability) for t in file.targets
-        ],
-        attacker_start=as_node(file.attacker.start),
-        entrances=as_node(file.attacker.entrances),
+        units=[Unit(node(u.start), node(u.zone), u.returns) for u in file.units],
+        targets=[Target(node(t.node), t.success, t.duration, t.probability) for t in file.targets],
+        attacker_start=node(file.attacker.start),
+        entrances=node(file.attacker.entrances),
         capture=file.capture.payoffs,
         capture_at=capture_at,
         **rules,
     )
 
 
-def _graph(table: GraphTable) -> nx.MultiDiGraph:
-    graph = nx.MultiDiGraph()
-    graph.add_nodes_from(as_node(table.nodes or []))
+def _graph(file: GameFile, folder: Path | None, node: Callable[[Any], Any]) -> nx.MultiDiGraph:
+    table = file.graph
+    graph = _graph_beside(file, folder)
+    graph.add_nodes_from(node(table.nodes or []))
     for links, both_ways in ((table.links, True), (table.one_way, False)):
         for link in links:
-            ends = as_node([link.tail, link.head])
+            ends = node([link.tail, link.head])
             for end in ends:
                 if table.nodes is not None and end not in graph:
                     raise FileError(f"The link {list(ends)} names {end!r}. Add it to graph.nodes.")
             graph.add_edges_from([ends, ends[::-1]][: 1 + both_ways], rounds=link.rounds)
-    for name, x, y in table.coordinates:
-        if as_node(name) not in graph:
-            raise FileError(f"graph.coordinates names {name!r}. Link it, or add it to graph.nodes.")
-        graph.add_node(as_node(name), x=x, y=y)
+    if table.geographic is not None:
+        graph.graph["geographic"] = table.geographic
+    if file.round_seconds is not None:
+        graph.graph["round_seconds"] = checked_round_seconds(file.round_seconds)
+    _add_geometry(graph, table, node)
     return graph
+
+
+def _graph_beside(file: GameFile, folder: Path | None) -> nx.MultiDiGraph:
+    """The graph in the file that `graph.file` names, or else an empty one."""
+    table = file.graph
+    if table.file is None:
+        if table.nodes_file is not None or table.speed is not None:
+            raise FileError("graph.nodes_file and graph.speed go with graph.file. Add that.")
+        return nx.MultiDiGraph()
+    if folder is None:
+        raise FileError("A saved game must hold its own graph, not graph.file. Solve it again.")
+    from stackelberg.adapters.sites.reading import read_site  # the grid reader imports this module
+
+    nodes = None if table.nodes_file is None else folder / table.nodes_file
+    site = read_site(folder / table.file, nodes=nodes, geographic=table.geographic)
+    return nx.MultiDiGraph(timed_graph(site, table.speed, file.round_seconds))
+
+
+def _add_geometry(graph: nx.MultiDiGraph, table: GraphTable, node: Callable[[Any], Any]) -> None:
+    geographic = is_geographic(graph)
+    for name, *point in table.coordinates:
+        if node(name) not in graph:
+            raise FileError(f"graph.coordinates names {name!r}. Link it, or add it to graph.nodes.")
+        x, y = checked_point(point[0], point[1], repr(name), geographic)
+        graph.add_node(node(name), x=x, y=y)
+    for *ends, bends in table.shapes:
+        tail, head = node(ends)
+        if not graph.has_edge(tail, head):
+            raise FileError(f"graph.shapes names {ends}, which is not a link. Add or remove it.")
+        shape = tuple(checked_point(x, y, f"a bend of {ends}", geographic) for x, y in bends)
+        for link in graph[head].get(tail, {}).values():
+            link.setdefault("shape", shape[::-1])
+        for link in graph[tail][head].values():
+            link["shape"] = shape
 
 
 def to_tables(game: GraphGame) -> dict[str, Any]:
@@ -149,10 +192,12 @@ def to_tables(game: GraphGame) -> dict[str, Any]:
         raise UnsupportedError("Two nodes have the same name as text. Rename one to save the game.")
     rules = {key: getattr(game, key) for key in RulesTable.__struct_fields__}
     rules["tracks"] = [names[node] for node in game.tracks]
+    seconds = game.graph.graph.get("round_seconds")
     file = GameFile(
         format=FORMAT,
         name=game.name,
         rounds=game.rounds,
+        round_seconds=None if seconds is None else checked_round_seconds(seconds),
         graph=_graph_table(game.graph, names),
         attacker=AttackerTable(
             start=names.get(game.attacker_start), entrances=[names[n] for n in game.entrances]
@@ -179,25 +224,34 @@ def to_tables(game: GraphGame) -> dict[str, Any]:
             for t in game.targets
         ],
     )
-    return dict(msgspec.to_builtins(file))
+    tables = {key: value for key, value in msgspec.to_builtins(file).items() if value != {}}
+    for target in tables["targets"]:
+        if target.get("probability") == 1:  # msgspec leaves out a default float only by identity
+            del target["probability"]
+    return tables
 
 
 def _graph_table(graph: nx.DiGraph, names: dict[Hashable, Name]) -> GraphTable:
     rounds = {(a, b): int(steps) for a, b, steps in graph.edges(data="rounds", default=1)}
     order = {node: number for number, node in enumerate(graph)}
-    table = GraphTable(nodes=list(names.values()))
+    table = GraphTable(nodes=list(names.values()), geographic=is_geographic(graph) or None)
     for tail, head in sorted(rounds, key=lambda arc: (order[arc[0]], order[arc[1]])):
         link = Link(tail=names[tail], head=names[head], rounds=rounds[tail, head])
         if rounds.get((head, tail)) != link.rounds:
             table.one_way.append(link)
         elif order[tail] <= order[head]:
             table.links.append(link)
-    table.coordinates = [
-        (names[node], float(data["x"]), float(data["y"]))
-        for node, data in graph.nodes(data=True)
-        if "x" in data and "y" in data
-    ]
+        shape = _shape(graph, tail, head)
+        implied = _shape(graph, head, tail)[::-1]  # by a row for the opposite direction
+        if shape != implied or (shape and order[tail] <= order[head]):
+            table.shapes.append((link.tail, link.head, shape))
+    table.coordinates = [(names[node], x, y) for node, (x, y) in node_points(graph).items()]
     return table
+
+
+def _shape(graph: nx.DiGraph, tail: Hashable, head: Hashable) -> list[Pair]:
+    bends = graph.get_edge_data(tail, head, {}).get("shape", ())
+    return [checked_point(x, y, f"a bend from {tail!r} to {head!r}") for x, y in bends]
 
 
 def as_name(node: Hashable) -> Name:
@@ -214,3 +268,10 @@ def as_node(name: Any) -> Any:
     if name is not None and not isinstance(name, str | int):
         raise FileError(f"{name!r} cannot name a node. Give text or a whole number.")
     return name
+
+
+def _as_text(name: Any) -> Any:
+    """As `as_node`, for a graph from another file, where even a number's name is text."""
+    if isinstance(name, list | tuple):
+        return tuple(_as_text(part) for part in name)
+    return None if name is None else str(name)

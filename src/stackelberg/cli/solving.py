@@ -8,6 +8,7 @@ import typer
 
 import stackelberg as sg
 from stackelberg.cli.arguments import GameArgument, Json, Output, Rounds, Seed, Settings, keywords
+from stackelberg.cli.sites import Routes
 
 
 def solve(
@@ -62,23 +63,34 @@ def evaluate(
         Path | None,
         typer.Argument(metavar="[RESULT]", help="After a game: a result to score on it."),
     ] = None,
+    routes: Routes = None,
     rounds: Rounds = None,
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Score a saved strategy against the follower's best response."""
+    """Score a saved strategy, or a table of routes, against the follower's best response."""
     from stackelberg.api.loading import with_settings
+    from stackelberg.api.sites import read_rota
     from stackelberg.cli import display, progress
 
-    if saved is None and Path(source).suffix.lower() != ".json":
-        raise sg.OptionError(f"{source} holds no strategy. Add a result saved by `solve -o`.")
-    result = sg.Result.load(saved or source)
-    game = with_settings(
-        sg.load(source) if saved else result.game, keywords(settings, rounds=rounds)
-    )
+    if saved and routes:
+        raise sg.OptionError("There are two strategies to score. Give a result or --routes.")
+    is_result = Path(source).suffix.lower() == ".json"
+    if not (saved or routes or is_result):
+        raise sg.OptionError(
+            f"{source} holds no strategy. Add a result saved by `solve -o`, or --routes."
+        )
+    own = sg.Result.load(source) if is_result else None
+    game = with_settings(own.game if own else sg.load(source), keywords(settings, rounds=rounds))
     with progress.compile_notice():
-        evaluation = sg.evaluate(game, result.strategy, leader=result.leader)
+        strategy: sg.Strategy
+        if routes:
+            strategy, leader = read_rota(routes, game), 0
+        else:
+            result = own if own and not saved else sg.Result.load(saved or source)
+            strategy, leader = result.strategy, result.leader
+        evaluation = sg.evaluate(game, strategy, leader=leader)
     if as_json:
         print(json.dumps(display.evaluation_fields(evaluation)))
     else:
-        display.print_evaluation(game, evaluation, result.leader)
+        display.print_evaluation(game, evaluation, leader)

@@ -1,0 +1,1 @@
+"""Maps of sites, the tables that go with them, and routes for people to walk."""

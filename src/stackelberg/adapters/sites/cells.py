@@ -1,0 +1,33 @@
+"""Sites drawn in characters: our `.grid` maps and MovingAI's. A cell is a metre across."""
+
+import re
+from pathlib import Path
+
+import networkx as nx
+
+from stackelberg.adapters.files import read_text
+from stackelberg.adapters.grid_file import parse_map
+from stackelberg.games.errors import FileError
+
+
+def read_grid_map(path: Path) -> nx.MultiDiGraph:
+    """The free cells of a patrol grid. Its marks and settings play no part in a site."""
+    rows = [line for line in read_text(path).splitlines() if "=" not in line]
+    return nx.MultiDiGraph(parse_map(rows).graph, crs="")
+
+
+def read_movingai(path: Path) -> nx.MultiDiGraph:
+    """The passable cells of a MovingAI map."""
+    parts = re.split(r"(?im)^\s*map\s*$", read_text(path), maxsplit=1)
+    if len(parts) < 2:
+        raise FileError("The line `map` is missing. Put it between the header and the rows.")
+    header, rows = parts[0], [row.strip() for row in parts[1].splitlines() if row.strip()]
+    graph = parse_map(rows, floor=".GS", obstacles="T@OW", marks="").graph
+    for key, found in (("height", len(rows)), ("width", len(rows[0]))):
+        stated = re.search(rf"(?im)^\s*{key}\s+(\S+)", header)
+        if stated and stated[1] != str(found):
+            raise FileError(
+                f"The header gives a {key} of {stated[1]}, but the map's is {found}. "
+                "Correct the header, or copy the file again."
+            )
+    return nx.MultiDiGraph(graph, crs="")

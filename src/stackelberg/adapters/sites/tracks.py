@@ -1,0 +1,81 @@
+"""Routes for maps and GPS receivers: GPX tracks and GeoJSON lines that follow the links' shapes."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from stackelberg.adapters.sites.rota import JointRoute, Stop, Timetable, walks
+from stackelberg.games.errors import UnsupportedError
+from stackelberg.games.geography import Atlas, Point, is_geographic, node_points
+from stackelberg.games.graph import GraphGame
+
+FORMAT = 1
+DECIMALS = 7  # of a degree: a centimetre
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def xml_safe(name: object) -> str:
+    """A name without the characters that XML cannot hold, even when escaped."""
+    return _NOT_XML.sub("\ufffd", str(name))
+
+
+def gpx_text(game: GraphGame, routes: Sequence[JointRoute], timetable: Timetable) -> str:
+    """A track for each route and guard. Stops have a name and a time, and bends neither."""
+    atlas, namespace = _atlas(game), "http://www.topografix.com/GPX/1/1"
+    gpx = Element("gpx", version="1.1", creator="stackelberg", xmlns=namespace)
+    for route, guard, stops in walks(game, routes, timetable):
+        track = SubElement(gpx, "trk")
+        SubElement(track, "name").text = f"Route {route}, guard {guard}"
+        segment = SubElement(track, "trkseg")
+        for (lon, lat), stop in _line(atlas, stops):
+            point = SubElement(
+                segment, "trkpt", lat=f"{lat:.{DECIMALS}f}", lon=f"{lon:.{DECIMALS}f}"
+            )
+            if stop:
+                in_utc = stop.moment.astimezone(UTC).isoformat()
+                SubElement(point, "time").text = in_utc.replace("+00:00", "Z")
+                SubElement(point, "name").text = xml_safe(stop.place)
+                SubElement(
+                    point, "desc"
+                ).text = f"Round {stop.round}, {timetable.clock(stop.moment)}"
+    indent(gpx)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(gpx, "unicode") + "\n"
+
+
+def geojson_text(game: GraphGame, routes: Sequence[JointRoute], timetable: Timetable) -> str:
+    """A line for each route and guard, whose properties list the stops."""
+    atlas, features = _atlas(game), []
+    for route, guard, stops in walks(game, routes, timetable):
+        line = [[round(axis, DECIMALS) for axis in point] for point, _ in _line(atlas, stops)]
+        moments = [stop.moment for stop in stops]
+        properties = {
+            "route": route,
+            "guard": guard,
+            "rounds": [stop.round for stop in stops],
+            "places": [str(stop.place) for stop in stops],
+            "times": [m.isoformat() if timetable.dated else timetable.clock(m) for m in moments],
+        }
+        geometry = {"type": "LineString", "coordinates": line if len(line) > 1 else line * 2}
+        features.append({"type": "Feature", "properties": properties, "geometry": geometry})
+    return json.dumps({"type": "FeatureCollection", "format": FORMAT, "features": features}) + "\n"
+
+
+def _atlas(game: GraphGame) -> Atlas:
+    points = node_points(game.graph)
+    if not is_geographic(game.graph) or len(points) < len(game.graph):
+        raise UnsupportedError(
+            "This format needs the longitude and latitude of every node, and the site lacks them. "
+            "Save the routes as .csv."
+        )
+    return Atlas(game.graph, points, geographic=True)
+
+
+def _line(atlas: Atlas, stops: list[Stop]) -> Iterator[tuple[Point, Stop | None]]:
+    """The points of a walk: each stop, after the bends on the way to it."""
+    for before, stop in zip([stops[0], *stops], stops, strict=False):
+        line = atlas.move(before.place, stop.place)
+        yield from ((bend, None) for bend in line[1:-1])
+        yield line[-1], stop

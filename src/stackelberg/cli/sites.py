@@ -1,0 +1,140 @@
+"""The commands `new`, `patrols` and `report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stackelberg as sg
+from stackelberg.cli.arguments import Output
+
+Plan = Annotated[Path, typer.Argument(metavar="PLAN", help="A result saved by `solve -o`.")]
+RoundSeconds = Annotated[float | None, typer.Option(help="The length of a round, in seconds.")]
+Routes = Annotated[
+    Path | None, typer.Option(help="A table of routes, in the layout that `patrols` writes.")
+]
+
+
+def new(
+    site: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SITE", help="A map: links as .csv, .graphml, .geojson, .grid, .map."
+        ),
+    ],
+    targets: Annotated[Path, typer.Option(help="A table with the columns node and value.")],
+    rounds: Annotated[int, typer.Option(help="The number of rounds in a shift.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The game file to write.")],
+    guards: Annotated[int, typer.Option(help="The number of guards.")] = 1,
+    nodes: Annotated[Path | None, typer.Option(help="A table of the nodes' coordinates.")] = None,
+    base: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE", help="Once for all guards, or once for each ('' for none)."),
+    ] = None,
+    zones: Annotated[
+        Path | None, typer.Option(help="A table with the columns guard and node.")
+    ] = None,
+    entrance: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE", help="Where the attacker can walk in. Repeatable."),
+    ] = None,
+    speed: Annotated[
+        float | None, typer.Option(help="Metres a second. Needs --round-seconds.")
+    ] = None,
+    round_seconds: RoundSeconds = None,
+    capture_reward: Annotated[
+        float, typer.Option(help="The defender's gain from a capture away from the targets.")
+    ] = 0.0,
+    capture_penalty: Annotated[
+        float, typer.Option(help="The attacker's loss from such a capture.")
+    ] = 0.0,
+    geographic: Annotated[
+        bool | None,
+        typer.Option("--geographic/--planar", help="Override what the coordinates are taken for."),
+    ] = None,
+) -> None:
+    """Make a game from a map and a table of targets, and say what was understood."""
+    from stackelberg.api.sites import load_site
+    from stackelberg.cli.display import print_facts
+    from stackelberg.reports.survey import survey
+
+    if speed is not None and round_seconds is None:
+        raise sg.OptionError("--speed needs the length of a round. Add --round-seconds.")
+    game = load_site(
+        site,
+        targets=targets,
+        rounds=rounds,
+        guards=guards,
+        nodes=nodes,
+        bases=base or (),
+        zones=zones,
+        entrances=entrance or (),
+        speed=speed,
+        round_seconds=round_seconds,
+        capture=(capture_reward, 0.0 - capture_penalty),
+        geographic=geographic,
+    )
+    sg.save(game, output)
+    print_facts(survey(game, speed) | {"Wrote": str(output)})
+
+
+def patrols(
+    plan: Plan,
+    count: Annotated[int, typer.Option(help="The number of routes to draw.")] = 1,
+    output: Output = None,
+    start: Annotated[
+        str, typer.Option(help="When the first shift starts: 22:00, or 2030-05-01T22:00.")
+    ] = "00:00",
+    every_hours: Annotated[float, typer.Option(help="Hours from one start to the next.")] = 24.0,
+    round_seconds: RoundSeconds = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Makes the draws repeatable, and so predictable.")
+    ] = None,
+) -> None:
+    """Draw routes from a plan, as .csv, .gpx or .geojson."""
+    from stackelberg.adapters.files import naming
+    from stackelberg.api.sites import ROUND_SECONDS, draw_routes
+    from stackelberg.reports.wording import counted
+
+    result = sg.Result.load(plan)
+    with naming(plan):
+        rota = draw_routes(result, count, seed=seed)
+    if output:
+        rota.save(output, start=start, every_hours=every_hours, round_seconds=round_seconds)
+        print(f"Wrote {output}: {counted(count, 'route')}.")
+    else:
+        text = rota.text(start=start, every_hours=every_hours, round_seconds=round_seconds)
+        print(*text.removeprefix("\ufeff").split("\r\n"), sep="\n", end="")
+    if round_seconds is None and "round_seconds" not in rota.game.graph.graph:
+        _note(f"Times assume rounds of {ROUND_SECONDS:g} s. Give --round-seconds to change that.")
+    if getattr(result.strategy, "reacts", False):
+        _note("The plan reacts to what units observe. These routes hold while they see nothing.")
+
+
+def report(
+    plan: Plan,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML page to write.")],
+    routes: Routes = None,
+    time_limit: Annotated[
+        float, typer.Option(help="Seconds to spend on working out the attacker's options.")
+    ] = 60.0,
+) -> None:
+    """Explain a plan on one offline, printable page."""
+    from stackelberg.adapters.files import check_writable
+    from stackelberg.cli.progress import compile_notice
+    from stackelberg.reports.patrol_report import report
+
+    check_writable(output)
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise sg.FileError(f"{output}: A report is a web page. Give a name that ends in .html.")
+    with compile_notice():
+        made = report(sg.Result.load(plan), rota=routes, time_limit=time_limit)
+    made.save(output)
+    print(f"Wrote {output}.")
+    for gap in made.findings.gaps:
+        _note(gap)
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -1,0 +1,121 @@
+"""What was understood of a site, in sentences, so that a misread map shows before any solve."""
+
+from collections.abc import Collection, Hashable
+
+import networkx as nx
+
+from stackelberg.games.geography import is_geographic, node_points
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.pieces import Unit
+from stackelberg.reports.wording import counted, listing, span
+
+
+def survey(game: GraphGame, speed: float | None = None) -> dict[str, str]:
+    """Facts about a site's game, by heading. `speed` is the one that timed its links."""
+    graph = game.graph
+    arcs = [(tail, head) for tail, head in graph.edges if tail != head]
+    one_way = [f"{tail} to {head}" for tail, head in arcs if not graph.has_edge(head, tail)]
+    links = (len(arcs) + len(one_way)) // 2
+    size = f"{counted(len(graph), 'node')}, {counted(links, 'link')}"
+    if along := len(game.places) - len(graph):
+        size += f", {counted(along, 'place')} along the links"
+    shift = counted(game.rounds, "round")
+    if seconds := graph.graph.get("round_seconds"):
+        shift += f" of {span(seconds)}, {span(seconds * game.rounds)} in all"
+    facts = {
+        "Size": size,
+        "One-way links": f"{len(one_way):,}: {listing(one_way, 3)}" if one_way else "none",
+        "Coordinates": _coordinates(graph),
+        "Shift": shift,
+        "Travel times": _rounding(graph, speed),
+        "Targets": _targets(game),
+        "Attacker": _attacker(game),
+    }
+    visited: set[Hashable] = set()
+    for unit in dict.fromkeys(game.units):
+        numbers = [str(k + 1) for k, other in enumerate(game.units) if other == unit]
+        sentence, reached = _reach(game, unit)
+        facts[f"Guard{'s' * (len(numbers) > 1)} {', '.join(numbers)}"] = sentence
+        visited |= reached
+    if alone := [target.node for target in game.targets if target.node not in visited]:
+        facts["Unguarded"] = f"no guard can visit {listing(alone)}"
+    return facts
+
+
+def _coordinates(graph: nx.DiGraph) -> str:
+    points = node_points(graph)
+    if not points:
+        return "none"
+    kind = "longitude and latitude" if is_geographic(graph) else "planar, taken as metres"
+    if note := graph.graph.get("note"):
+        kind += f" ({note})"
+    missing = [node for node in graph if node not in points]
+    return kind + (f"; none for {listing(missing)}" if missing else "")
+
+
+def _rounding(graph: nx.DiGraph, speed: float | None) -> str:
+    links = [(a, b, link) for a, b, link in graph.edges(data=True) if a != b and "length" in link]
+    lengths = [link["length"] for *_, link in links]
+    if not any(lengths) or (speed is None and min(lengths) == max(lengths)):
+        return "a round for each link"
+    if speed is None:
+        return (
+            f"a round for each link, though they are {min(lengths):,.1f} to {max(lengths):,.1f} m "
+            "long; give a speed and a round's length to count that"
+        )
+    seconds = graph.graph["round_seconds"]
+    times = [(link["length"] / speed, link["rounds"] * seconds, a, b) for a, b, link in links]
+    true, rounded, tail, head = max(times, key=lambda time: time[1] - time[0])
+    added = sum(time[1] for time in times) / sum(time[0] for time in times) - 1
+    return (
+        f"rounding up to whole rounds adds {abs(added):.0%} in all; it adds most from {tail} to "
+        f"{head}, where {span(true)} becomes {span(rounded)}"
+    )
+
+
+def _targets(game: GraphGame) -> str:
+    values = [0.0 - target.success[0] for target in game.targets]
+    text = f"{len(values):,}, worth {min(values):g} to {max(values):g}"
+    if slow := [target.node for target in game.targets if target.duration > game.rounds]:
+        text += f"; the shift is too short for any attack on {listing(slow)}"
+    return text
+
+
+def _attacker(game: GraphGame) -> str:
+    if not game.entrances:
+        return "can appear at any target, as there are no entrances"
+    walked = nx.multi_source_dijkstra_path_length(
+        game.graph.to_undirected(as_view=True), set(game.entrances), weight="rounds"
+    )
+    far = [
+        t.node for t in game.targets if walked.get(t.node, game.rounds) + t.duration > game.rounds
+    ]
+    text = f"walks in by {listing(game.entrances)}"
+    return text + (f"; cannot finish an attack on {listing(far)} within the shift" if far else "")
+
+
+def _reach(game: GraphGame, unit: Unit) -> tuple[str, set[Hashable]]:
+    """A sentence on where a guard can go, and the nodes that it can visit in a shift."""
+    zone = game.graph if unit.zone is None else nx.DiGraph(game.graph.subgraph(unit.zone))
+    said = ["no base" if unit.start is None else f"based at {unit.start}"]
+    if unit.zone is not None:
+        said.append(f"a zone of {counted(len(zone), 'node')}")
+    origin = unit.start
+    if origin is None:
+        origin = next(iter(max(nx.strongly_connected_components(zone), key=len)))
+    out, back = (
+        nx.single_source_dijkstra_path_length(way, origin, weight="rounds")
+        for way in (zone, zone.reverse(copy=False))
+    )
+    home = "the main part" if unit.start is None else "the base"
+    faults: dict[str, Collection[Hashable]] = {
+        f"cannot be reached from {home}": [node for node in zone if node not in out],
+        f"with no way back to {home}": [node for node in zone if node in out and node not in back],
+    }
+    visited = set(zone)
+    if unit.start is not None:
+        trips = {node: out[node] + back[node] for node in zone if node in out and node in back}
+        visited = {node for node, trip in trips.items() if trip <= game.rounds}
+        faults["too far for one shift"] = [node for node in trips if node not in visited]
+    found = [f"{counted(len(v), 'node')} {why} ({listing(v)})" for why, v in faults.items() if v]
+    return "; ".join(said + (found or ["can reach every node and return"])), visited

@@ -1,0 +1,30 @@
+"""Counts, lists and times in words."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby, islice
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 guard` or `2 guards`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(names: Collection[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    shown = ", ".join(map(str, islice(names, most)))
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def span(seconds: float) -> str:
+    """A length of time in a unit that suits it."""
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.3g} min" if seconds < 7200 else f"{seconds / 3600:.3g} h"
+
+
+def round_ranges(rounds: Iterable[int]) -> str:
+    """`round 3`, or `rounds 1-4, 9`."""
+    ordered = sorted(set(rounds))
+    runs = [list(run) for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
+    parts = [f"{run[0][1]}" + f"-{run[-1][1]}" * (len(run) > 1) for run in runs]
+    return f"round{'s' * (len(ordered) > 1)} {', '.join(parts)}"
