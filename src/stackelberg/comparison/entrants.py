@@ -1,0 +1,195 @@
+"""The games and solvers of a comparison, from the many ways to name them."""
+
+import dataclasses
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from stackelberg.adapters.documents import fingerprint, game_document, game_from
+from stackelberg.adapters.files import naming
+from stackelberg.api.loading import (
+    BUILT_IN,
+    GENERATORS,
+    READERS,
+    as_game,
+    generate,
+    load,
+    with_settings,
+)
+from stackelberg.api.registry import make_solver, options_of
+from stackelberg.comparison.experiment import Named, is_experiment, is_pattern
+from stackelberg.comparison.shorthand import Sweep, combinations, parse, spelled
+from stackelberg.comparison.user_code import digest, packed
+from stackelberg.games.errors import FileError, OptionError, UnsupportedError
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.protocol import Game, name_of
+from stackelberg.solvers.run import Solver
+
+
+@dataclass(frozen=True)
+class GameEntry:
+    """A game, ready to send to a worker."""
+
+    name: str
+    source: str  # what to call it if another game has the same name
+    identity: str = ""  # changes when the game does
+    hash: str = ""
+    rounds: int | None = None
+    pickle: bytes = b""  # of a function that makes the game
+    refusal: str = ""  # why a file in a folder is not a game that any solver takes
+
+
+@dataclass(frozen=True)
+class SolverEntry:
+    """A solver with its options, ready to send to a worker."""
+
+    name: str
+    source: str  # what to call it if another solver has the same name
+    identity: str  # changes when its options or its code do
+    concept: str
+    options: dict[str, Any]
+    pickle: bytes
+
+
+Entry = TypeVar("Entry", GameEntry, SolverEntry)
+
+
+def game_entries(games: Iterable[Named], settings: Sweep, *, remote: bool) -> list[GameEntry]:
+    """Every game that is named, with `settings` swept over each."""
+    return _distinct(
+        entry for name, given in games for entry in _games(name, given, settings, remote)
+    )
+
+
+def solver_entries(solvers: Iterable[Named], options: Sweep, *, remote: bool) -> list[SolverEntry]:
+    """Every solver that is named. Each takes those of the shared `options` that it has."""
+    entries, unused = [], set(options)
+    for name, given in solvers:
+        solver, own = _with_options(given)
+        first = {key: values[0] for key, values in own.items()}
+        default, instance = make_solver(solver, first)
+        shared = {key: options[key] for key in options if key in options_of(instance)}
+        unused -= shared.keys()
+        sweep = {**shared, **own}
+        for chosen in combinations(sweep):
+            label = _label(name, default, chosen, sweep)
+            entries.append(_solver_entry(label, make_solver(solver, chosen)[1], remote))
+    for key in sorted(unused):
+        raise OptionError(f"None of the solvers has the option {key!r}. Leave it out.")
+    return _distinct(entries)
+
+
+def _with_options(given: Any) -> tuple[Any, Sweep]:
+    match given:
+        case str():
+            return parse(given)
+        case (solver, Mapping() as options):
+            return solver, {key: [value] for key, value in options.items()}
+    return given, {}
+
+
+def _solver_entry(name: str, solver: Solver, remote: bool) -> SolverEntry:
+    options = options_of(solver)
+    return SolverEntry(
+        name=name,
+        source=spelled(name, options),
+        identity=digest(solver),
+        concept=str(getattr(solver, "concept", "commitment")),
+        options=options,
+        pickle=packed(solver, f"The solver {name}", with_modules=remote),
+    )
+
+
+def _games(name: str | None, given: Any, shared: Sweep, remote: bool) -> Iterator[GameEntry]:
+    if not isinstance(given, str | os.PathLike):
+        game = as_game(given)
+        for settings in combinations(shared):
+            label = _label(name, name_of(game), settings, shared)
+            yield _game_entry(label, label, with_settings(game, settings), remote)
+        return
+    text = os.fspath(given)
+    source, own = (
+        (text, {}) if text.startswith("openspiel:") or os.path.lexists(text) else parse(text)
+    )
+    generated = source in GENERATORS and source != text  # even beside a folder of that name
+    sweep, files = {**own, **shared}, [] if generated else _files(source)
+    for each in files or [source]:
+        for settings in combinations(sweep):
+            origin = spelled(each, settings)
+            try:
+                game = _made(each, settings)
+            except UnsupportedError as error:
+                if not files:
+                    raise
+                yield GameEntry(spelled(Path(each).stem, settings), origin, refusal=str(error))
+                continue
+            default = name_of(game) if Path(each).suffix.lower() in READERS else each
+            chosen = f"{name}/{default}" if name and files else name
+            yield _game_entry(_label(chosen, default, settings, sweep), origin, game, remote)
+
+
+def _made(source: str, settings: dict[str, Any]) -> Game:
+    if source not in GENERATORS:
+        return load(source, **settings)
+    with naming(spelled(source, settings)):
+        return generate(source, **settings)
+
+
+def _files(source: str) -> list[str]:
+    """The game files in a folder, or those that match a pattern. Empty for any other source."""
+    if os.path.isdir(source):  # noqa: PTH112  Unlike Path, it takes any text.
+        pattern = f"{glob.escape(source.rstrip('/'))}/*"
+    elif is_pattern(source):
+        pattern = source
+    else:
+        return []
+    files = [
+        file
+        for file in glob.glob(pattern, recursive=True)  # noqa: PTH207
+        if Path(file).suffix.lower() in READERS and Path(file).is_file() and not is_experiment(file)
+    ]
+    if not files and source not in BUILT_IN | GENERATORS:
+        raise FileError(f"{source}: No game file is there. Their names end {', '.join(READERS)}.")
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file))
+
+
+def _game_entry(name: str, source: str, game: Game, remote: bool) -> GameEntry:
+    document, rules = game_document(game), fingerprint(game)
+    is_code = document["kind"] == "code"
+    make = (lambda: game) if is_code else partial(game_from, document)
+    return GameEntry(
+        name=name,
+        source=source,
+        identity=rules + digest(type(game)) if is_code else rules,
+        hash=rules,
+        rounds=game.rounds if isinstance(game, GraphGame) else None,
+        pickle=packed(make, f"The game {name}", with_modules=remote and is_code),
+    )
+
+
+def _label(chosen: str | None, default: str, settings: dict[str, Any], sweep: Sweep) -> str:
+    """A name that the user chose gets only the settings that vary."""
+    if chosen is None:
+        return spelled(default, settings)
+    return spelled(chosen, {key: settings[key] for key in sweep if len(sweep[key]) > 1})
+
+
+def _distinct(entries: Iterable[Entry]) -> list[Entry]:
+    """Drop an entry that is given twice, and tell apart those that only share a name."""
+    unique = {(each.name, each.source, each.identity): each for each in entries}.values()
+    sharing, taken, named = Counter(each.name for each in unique), set(), []
+    for each in unique:
+        name = stem = each.name if sharing[each.name] == 1 else each.source
+        copy = 1
+        while name in taken:
+            copy += 1
+            name = f"{stem} #{copy}"
+        taken.add(name)
+        named.append(dataclasses.replace(each, name=name))
+    return named

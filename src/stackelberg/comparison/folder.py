@@ -1,0 +1,126 @@
+"""The output folder. Its journal is the record of finished runs; all else is made from that."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from stackelberg.adapters.files import naming, read_text, write_file
+from stackelberg.adapters.schema import Strict, convert, parse_json
+from stackelberg.comparison.rows import Key, Outcome, Record
+from stackelberg.games.errors import FileError
+
+FORMAT = 1
+PLAN, JOURNAL, RUNS, PLOTS = "comparison.json", "journal.jsonl", "runs", "plots"
+RESULTS, REPORT, MARKDOWN, LATEX = "results.csv", "report.html", "summary.md", "summary.tex"
+
+
+class Plan(Strict):
+    """The comparison that a folder now shows."""
+
+    format: int
+    machine: str  # where the runs were made
+    runs: list[Key]
+
+
+def result_path(folder: Path, run: str) -> Path:
+    """Where a run's strategies and trace are saved."""
+    return folder / RUNS / f"{run}.json"
+
+
+def read_plan(folder: Path) -> Plan:
+    """What `open_journal` was last given."""
+    with naming(folder / PLAN):
+        data = parse_json(read_text(folder / PLAN))
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise FileError(
+                f"This is not a comparison of format {FORMAT}, which this version reads. "
+                "Upgrade stackelberg, or choose another folder."
+            )
+        return convert(data, Plan)
+
+
+def read_journal(folder: Path) -> dict[str, Record]:
+    """The latest record of each run, less any last line that a kill cut short."""
+    records, decoder = {}, msgspec.json.Decoder(Record)
+    with _reporting(folder), (folder / JOURNAL).open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.endswith(b"\n") and line.strip():
+                try:
+                    record = decoder.decode(line)
+                except ValueError as error:
+                    raise FileError(
+                        f"{folder / JOURNAL}: Line {number} is damaged ({error}). "
+                        "Delete that line, and its run will be made again."
+                    ) from error
+                records[record.row.run] = record
+    return records
+
+
+class Journal:
+    """The folder of a comparison in progress."""
+
+    def __init__(self, folder: Path, file: BinaryIO) -> None:
+        self.folder, self._file = folder, file
+        self.records = read_journal(folder)  # as they were at the start
+
+    def add(self, outcome: Outcome) -> None:
+        """Record a run. Its line comes last, so a run with a line is whole."""
+        path = result_path(self.folder, outcome.record.row.run)
+        if outcome.result is not None:
+            write_file(path, outcome.result)
+        with _reporting(self.folder):
+            self._file.write(msgspec.json.encode(outcome.record) + b"\n")
+            self._file.flush()
+
+
+@contextmanager
+def open_journal(folder: Path, plan: Plan) -> Iterator[Journal]:
+    """Take a folder, new or used before, for this process alone."""
+    with _reporting(folder):
+        _check_ours(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        file = (folder / JOURNAL).open("a+b")
+    with file:
+        with _reporting(folder):
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise FileError(
+                    f"{folder}: Another comparison is writing here. Wait, or choose another folder."
+                ) from error
+            journal = Journal(folder, file)
+            file.seek(0)
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+            write_file(folder / PLAN, msgspec.json.encode(plan) + b"\n")
+            for inner in (folder, folder / RUNS, folder / PLOTS):
+                inner.mkdir(exist_ok=True)
+                for draft in inner.glob(f".{'[0-9a-f]' * 16}.tmp"):  # left by a kill
+                    draft.unlink()
+        yield journal
+
+
+def _check_ours(folder: Path) -> None:
+    if (folder / PLAN).exists():
+        read_plan(folder)
+        return
+    for name in (RESULTS, REPORT, MARKDOWN, LATEX, PLOTS, JOURNAL):
+        if (folder / name).exists() and (folder / name).stat().st_size:
+            raise FileError(
+                f"{folder}: It holds {name} but no {PLAN}, so that file may not be a "
+                "comparison's to replace. Choose another folder."
+            )
+
+
+@contextmanager
+def _reporting(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(
+            f"{error.filename or folder}: Cannot use this path: {error.strerror}. "
+            "Give a folder that can be read and written."
+        ) from error

@@ -1,0 +1,81 @@
+"""Settings and sweeps in a line of text, such as `warehouse(rounds=3..8, width=4|6)`."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from stackelberg.games.errors import OptionError, TooLargeError
+
+MAX_SWEEP = 10_000
+
+Sweep = Mapping[str, Sequence[Any]]  # the values that each setting takes
+
+
+def split(text: str, separator: str = ",") -> list[str]:
+    """The parts between separators, leaving brackets and quoted text whole."""
+    parts, depth = [""], 0
+    for token in re.findall(r'"[^"]*"|.', text, re.DOTALL):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token == separator and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token
+    if depth:
+        raise OptionError(f"The brackets in {text!r} do not match. Write NAME(KEY=VALUE, ...).")
+    return [part.strip() for part in parts if part.strip()]
+
+
+def parse(text: str) -> tuple[str, Sweep]:
+    """The name before the brackets, and the settings within them."""
+    call = re.fullmatch(r"(.*?)\(((?:\s*[\w-]+\s*=.*|[^()]*))\)", text.strip(), re.DOTALL)
+    return (call[1].strip(), sweep_of(split(call[2]))) if call else (text.strip(), {})
+
+
+def sweep_of(pairs: Sequence[str]) -> Sweep:
+    """KEY=VALUE texts as settings. A value is JSON or text, a range 3..8, or choices a|b."""
+    sweep: dict[str, list[Any]] = {}
+    for pair in pairs:
+        key, _, text = pair.partition("=")
+        key = key.strip().replace("-", "_")
+        if key in sweep:
+            raise OptionError(f"{key} is given twice. To try both values, write {key}=A|B.")
+        sweep[key] = [value for choice in split(text, "|") for value in _values(choice)]
+        if not sweep[key]:
+            raise OptionError(
+                f"{pair!r} has no value. Write KEY=VALUE, or a sweep as KEY=3..8 or KEY=3|5."
+            )
+    return sweep
+
+
+def combinations(sweep: Sweep) -> Iterator[dict[str, Any]]:
+    """Every way to give each setting one of its values."""
+    _refuse_beyond(math.prod(map(len, sweep.values())))
+    for values in itertools.product(*sweep.values()):
+        yield dict(zip(sweep, values, strict=True))
+
+
+def spelled(name: str, settings: Mapping[str, Any]) -> str:
+    """A name with its settings, as a user would write them."""
+    pairs = (
+        f"{key}={json.dumps(value) if isinstance(value, bool | None) else value}"
+        for key, value in settings.items()
+    )
+    return f"{name}({', '.join(pairs)})" if settings else name
+
+
+def _values(text: str) -> Sequence[Any]:
+    if ends := re.fullmatch(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})", text):
+        _refuse_beyond(int(ends[2]) - int(ends[1]) + 1)
+        return range(int(ends[1]), int(ends[2]) + 1)
+    try:
+        return [json.loads(text.lower() if text in ("True", "False") else text)]
+    except ValueError:
+        return [text]
+
+
+def _refuse_beyond(count: int) -> None:
+    if count > MAX_SWEEP:
+        raise TooLargeError(f"The sweep has {count:,} settings. Keep to {MAX_SWEEP:,}.")
