@@ -8,30 +8,38 @@ from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 
 MARGIN = 1e-6  # a bound this near the best value leaves nothing to find
+RIVALS = 8  # asked for at once, at an effort of 1
 
 
-class Arena(Protocol):
-    """A game as far as the leader's tree reaches. A plan is a realisation plan of `choices`."""
+class Follower(Protocol):
+    """The follower's side of a game, which is all that the outer loop sees."""
 
     highest: float  # the leader's highest payoff
-    complete: bool  # whether its bounds hold for the whole game, and not just for the tree
-
-    @property
-    def choices(self) -> LeaderTree:
-        """The leader's tree, which `grow` and `widen` may replace."""
+    complete: bool  # whether its responses and bounds are those of the whole game
 
     @property
     def value(self) -> float:
         """The leader's value for the best strategy so far."""
 
-    def widen(self, effort: int) -> bool:
-        """Prepare for a stage. Returns whether earlier responses have lost their meaning."""
-
     def play(self, choose: Choose) -> Response:
         """Build a pure strategy of the follower."""
 
+    def rivals(self, effort: int) -> list[Response]:
+        """Responses that do best, or nearly, against the best strategy so far."""
+
     def bound(self, response: Response, floor: float) -> float:
         """A quick bound on the leader's value if this response earns the follower `floor`."""
+
+
+class Arena(Follower, Protocol):
+    """A game as far as the leader's tree reaches. A plan is a realisation plan of `choices`."""
+
+    @property
+    def choices(self) -> LeaderTree:
+        """The leader's tree, which `grow` and `widen` may replace."""
+
+    def widen(self, effort: int) -> bool:
+        """Prepare for a stage. Returns whether earlier responses have lost their meaning."""
 
     def tabulate(self, responses: Sequence[Response]) -> Floats:
         """[2, sequences, responses] the leader's and the follower's payoffs at each sequence."""

@@ -13,7 +13,7 @@ from stackelberg.games.patrol import Patrol, Steps
 from stackelberg.games.patrol_fit import completed
 from stackelberg.games.rules import ATTACKER, DEFENDER, attacker_may_enter
 from stackelberg.solvers.best_response import TIE
-from stackelberg.solvers.o2uct.arena import MARGIN
+from stackelberg.solvers.o2uct.arena import MARGIN, RIVALS
 from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.patrol_tree import PatrolTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
@@ -57,6 +57,13 @@ class Walks:
         while moves := self._onward(made[-1]):
             made.append(choose(moves))
         return tuple(made)
+
+    def rivals(self, effort: int) -> list[Response]:
+        """The walks that do best against the best patrol so far."""
+        patrol = self.run.best and self.run.best.strategy
+        if not isinstance(patrol, Patrol):
+            return []
+        return self.good_responses(patrol.steps, RIVALS * effort, WALK_WIDTH * min(effort, 8))
 
     def bound(self, response: Response, floor: float) -> float:
         """The best mix of the walk's own outcomes that leaves the attacker `floor`."""

@@ -20,6 +20,7 @@ from stackelberg.solvers.o2uct.passes import (
     sweep,
 )
 from stackelberg.solvers.o2uct.sampler import Response
+from stackelberg.solvers.o2uct.search import Stage
 
 GAIN = 1e-5  # the least that counts as progress
 FIRST_SWEEP, LONGEST_SWEEP = 32, 512  # passes
@@ -59,7 +60,7 @@ class Passes:
         """Whether bounds rule out every response tried."""
         return not any(map(self._open, self.values))
 
-    def prepare(self, effort: int) -> tuple[list[Response], bool]:
+    def prepare(self, effort: int) -> Stage:
         """Hold the follower's best payoff down, which raises `floor` and suggests responses."""
         self.effort, arena = effort, self.arena
         if grown := arena.widen(effort):
@@ -75,7 +76,8 @@ class Passes:
         met = [each for each, number in cache.numbers.items() if cache.weights[number] > 0]
         met.sort(key=self.bound, reverse=True)
         earlier = sorted(self.values, key=self.values.__getitem__, reverse=True)
-        return list(filter(self._open, dict.fromkeys([*earlier[:2], *met, *earlier]))), grown
+        hints = dict.fromkeys([*earlier[:2], *met, *earlier])
+        return Stage(list(filter(self._open, hints)), grown)
 
     def bound(self, response: Response) -> float:
         """The most that the leader can get with this response induced."""

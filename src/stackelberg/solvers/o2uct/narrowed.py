@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class NarrowedGame:
         self.game, self.leader, self.rng, self.name = game, leader, rng, name_of(game)
         self.moves: dict[str, list[int]] = {}  # by information state, positions among its actions
         self.labels: dict[str, tuple[str, ...]] = {}  # of all its actions
+        self.best = Policy.from_table({}, leader)  # so far; a policy of the whole game
 
     def initial_state(self) -> NarrowedState:
         """The state before any move."""
@@ -43,11 +44,11 @@ class NarrowedGame:
         """Whether the leader has all its moves in `tree`, which is this game's."""
         return all(len(self.moves[key]) == len(self.labels[key]) for key in tree.keys[self.leader])
 
-    def open_moves(self, tree: TreeGame, plan: Floats, nodes: int) -> None:
-        """Add moves worth about this many nodes, first where a realisation plan is likely to be."""
+    def open_moves(self, tree: TreeGame, nodes: int) -> None:
+        """Add moves worth about this many nodes, first where the best policy is likely to be."""
         keys, leader = tree.keys[self.leader], self.leader
         size, reach = _below(tree.nodes, tree.reach, leader, len(keys))
-        reach *= plan[tree.parents[leader]] + 1e-3
+        reach *= self.best_plan(tree)[tree.parents[leader]] + 1e-3
         wishes = []
         for infoset, key in enumerate(keys):
             moves = self.moves[key]
@@ -61,30 +62,36 @@ class NarrowedGame:
             if (nodes := nodes - cost) <= 0:
                 break
 
-    def close_moves(self, tree: TreeGame, plan: Floats) -> None:
-        """Keep only the moves that a realisation plan makes."""
-        first, moves = tree.decisions[self.leader].first, {}
-        for infoset, key in enumerate(tree.keys[self.leader]):
-            weights = plan[first[infoset] : first[infoset + 1]]
-            if weights.any():
-                moves[key] = [self.moves[key][i] for i in np.flatnonzero(weights)]
-        self.moves, self.labels = moves, {key: self.labels[key] for key in moves}
+    def close_moves(self, tree: TreeGame) -> None:
+        """Keep only the moves that the best policy makes."""
+        self.moves = {
+            key: [move for move, weight in zip(self.moves[key], weights, strict=True) if weight]
+            for key, weights in self._reached(tree, self.best_plan(tree))
+        }
+        self.labels = {key: self.labels[key] for key in self.moves}
 
-    def widened(self, policy: Policy) -> Policy:
-        """A policy of this game as one of the whole game."""
-        rows = [np.zeros(len(self.labels[key])) for key in policy]
-        for row, (key, weights) in zip(rows, policy.items(), strict=True):
-            row[self.moves[key][: len(weights)]] = weights
-        labels = [self.labels[key] for key in policy]
-        return Policy(self.leader, policy.infosets, labels, np.concatenate([np.zeros(0), *rows]))
+    def widened(self, tree: TreeGame, plan: Floats) -> Policy:
+        """A realisation plan in `tree` as a policy of the whole game."""
+        table = {}
+        for key, weights in self._reached(tree, plan):
+            table[key] = np.zeros(len(self.labels[key]))
+            table[key][self.moves[key]] = weights
+        labels = [self.labels[key] for key in table]
+        return Policy(self.leader, list(table), labels, np.concatenate([[], *table.values()]))
 
-    def narrowed(self, policy: Policy, tree: TreeGame) -> Floats:
-        """The realisation plan in `tree` of a policy of the whole game that keeps to its moves."""
+    def best_plan(self, tree: TreeGame) -> Floats:
+        """The best policy's realisation plan in `tree`."""
         weights = [np.zeros(1)]
         for key in tree.keys[self.leader]:
             moves = self.moves[key]
-            weights.append(policy[key][moves] if key in policy else np.zeros(len(moves)))
+            weights.append(self.best[key][moves] if key in self.best else np.zeros(len(moves)))
         return tree.plan(tree.policy(self.leader, np.concatenate(weights)))
+
+    def _reached(self, tree: TreeGame, plan: Floats) -> Iterator[tuple[str, Floats]]:
+        """The key of each set that a plan reaches, and the behaviour there."""
+        policy = tree.policy(self.leader, plan)
+        for infoset in np.flatnonzero(tree.plan(policy)[tree.parents[self.leader]]):
+            yield policy.infosets[infoset], policy[policy.infosets[infoset]]
 
 
 class NarrowedState:

@@ -3,24 +3,22 @@
 import math
 import random
 from collections.abc import Iterator
-from itertools import chain, count, repeat
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from stackelberg.solvers.o2uct.sampler import Choose, Response, Sampler
+from stackelberg.solvers.o2uct.arena import Follower
+from stackelberg.solvers.o2uct.sampler import Response, Sampler
 from stackelberg.solvers.run import Run
 
-PLAY_OUTS = 1_000  # the most in a stage, at an effort of 1
+PLAY_OUTS = 1_000  # the most that are sampled in a stage, at an effort of 1
 TOP_EFFORT = 8  # unless time is the only limit
+MOST_SAMPLED = 300_000  # play-outs after which the sampler starts afresh, to bound its memory
 
 
-class Follower(Protocol):
-    """The follower's side of a game. Payoffs are in units of the spread."""
+class Stage(NamedTuple):
+    """How a stage starts."""
 
-    highest: float  # the leader's highest payoff
-    complete: bool  # whether the leader has the whole game to choose from
-
-    def play(self, choose: Choose) -> Response:
-        """Build a pure strategy of the follower."""
+    hints: list[Response]  # to play out first
+    grown: bool  # the game has changed, and earlier responses have lost their meaning
 
 
 class InnerLoop(Protocol):
@@ -34,38 +32,38 @@ class InnerLoop(Protocol):
     def settled(self) -> bool:
         """Whether more effort would gain nothing from the responses tried."""
 
-    def prepare(self, effort: int) -> tuple[list[Response], bool]:
-        """Start a stage. Returns responses to try first, and whether the game has grown."""
+    def prepare(self, effort: int) -> Stage:
+        """Start a stage."""
 
     def induce(self, response: Response) -> float:
-        """The best value found for the leader with this response, or minus infinity."""
+        """The leader's scaled value with this response, or minus infinity if not induced."""
 
 
 def search(
     follower: Follower, inner: InnerLoop, run: Run, iterations: int | None, exploration: float
 ) -> None:
     """Sample responses and induce them, until the limit or until nothing is left to try."""
-    rng, made = random.Random(int(run.rng.integers(2**63))), count(1)
-    sampler = Sampler(follower.play, exploration, rng)
+    rng = random.Random(int(run.rng.integers(2**63)))
+    sampler, run.details["play_outs"] = Sampler(follower.play, exploration, rng), 0
 
     def reward(response: Response) -> float:
         return min(max(inner.induce(response) - follower.highest + 1, 0.0), 1.0)
 
     for effort in _efforts(iterations, run):
         hints, grown = inner.prepare(effort)
-        if grown:
+        if grown or sampler.root.visits > MOST_SAMPLED:
             sampler = Sampler(follower.play, exploration, rng)
-        for guide in chain(hints, repeat((), PLAY_OUTS * effort)):
-            if not inner.busy or (sampler.exhausted and not guide):
-                break
+        for guide in _guides(follower, sampler, hints, effort, run):
             run.check()
             sampler.play_out(reward, guide)
-            run.details["play_outs"] = next(made)
+            run.details["play_outs"] += 1
             if run.details["play_outs"] == iterations:
                 return
-        if sampler.exhausted and follower.complete:
-            if inner.settled or (iterations is not None and effort == TOP_EFFORT):
-                return
+            if not inner.busy:
+                break
+        final = iterations is not None and effort == TOP_EFFORT
+        if sampler.exhausted and follower.complete and (final or inner.settled):
+            return
 
 
 def _efforts(iterations: int | None, run: Run) -> Iterator[int]:
@@ -73,3 +71,19 @@ def _efforts(iterations: int | None, run: Run) -> Iterator[int]:
     while effort <= TOP_EFFORT or math.isfinite(run.limit):
         yield effort
         effort = 2 * effort if iterations is None else min(2 * effort, TOP_EFFORT)
+
+
+def _guides(
+    follower: Follower, sampler: Sampler, hints: list[Response], effort: int, run: Run
+) -> Iterator[Response]:
+    """Hints and rivals of the best response, in turn with empty guides that leave UCT free."""
+    hints, value = hints[::-1], -math.inf
+    for _ in range(min(PLAY_OUTS * effort, MOST_SAMPLED)):
+        if not hints and run.value > value:
+            hints, value = follower.rivals(effort)[::-1], run.value
+        if hints:
+            yield hints.pop()
+        if not sampler.exhausted:
+            yield ()
+        elif not hints:
+            return

@@ -4,7 +4,6 @@ The outline and the node update are the poster's; the rest is a reconstruction o
 docs/o2uct.md sets out. Neither solver proves a bound.
 """
 
-import random
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,7 +12,12 @@ from msgspec import Meta
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.protocol import Game
 from stackelberg.solvers.evaluator import searches_graph
+from stackelberg.solvers.o2uct.arena import Arena
+from stackelberg.solvers.o2uct.graph_arena import GraphArena, Walks
+from stackelberg.solvers.o2uct.inner import Passes, Patience
+from stackelberg.solvers.o2uct.programs import TreePrograms, WalkPrograms
 from stackelberg.solvers.o2uct.search import search
+from stackelberg.solvers.o2uct.tree_arena import TreeArena
 from stackelberg.solvers.run import Run
 
 Count = Annotated[int, Meta(ge=1)]
@@ -36,17 +40,24 @@ class O2UCT(_Sampling):
 
     def solve(self, game: Game, run: Run) -> None:
         """Offer each strategy that betters the last."""
-        from stackelberg.solvers.o2uct.arena import Arena
-        from stackelberg.solvers.o2uct.inner import Passes, Patience
-
         arena: Arena
         if isinstance(game, GraphGame) and searches_graph(game, run.leader):
-            from stackelberg.solvers.o2uct.graph_arena import GraphArena
-
             arena = GraphArena(game, run)
         else:
-            from stackelberg.solvers.o2uct.tree_arena import TreeArena
-
-            arena = TreeArena(game, run, random.Random(run.seed), self.max_nodes)
+            arena = TreeArena(game, run, self.max_nodes)
         patience = Patience(self.positive_passes, self.stalled_passes, self.feasibility_passes)
         search(arena, Passes(arena, run, patience), run, self.iterations, self.exploration)
+
+
+@dataclass(frozen=True)
+class O2UCTLP(_Sampling):
+    """Sample the follower's strategies by UCT, and induce each by a linear program."""
+
+    def solve(self, game: Game, run: Run) -> None:
+        """Offer each strategy that betters the last."""
+        inner: WalkPrograms | TreePrograms
+        if isinstance(game, GraphGame) and searches_graph(game, run.leader):
+            inner = WalkPrograms(Walks(game, run))
+        else:
+            inner = TreePrograms(TreeArena(game, run, self.max_nodes))
+        search(inner.follower, inner, run, self.iterations, self.exploration)

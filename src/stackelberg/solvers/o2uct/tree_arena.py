@@ -11,15 +11,17 @@ from stackelberg.games.policy import Policy
 from stackelberg.games.protocol import Game
 from stackelberg.games.tree import TreeGame
 from stackelberg.games.unfold import to_tree
-from stackelberg.solvers.best_response import best_values, gains_against
+from stackelberg.solvers.best_response import TIE, best_values, gains_against
 from stackelberg.solvers.evaluator import Evaluation
+from stackelberg.solvers.o2uct.arena import RIVALS
 from stackelberg.solvers.o2uct.narrowed import NarrowedGame
-from stackelberg.solvers.o2uct.passes import PROBABILITY, LeaderTree
+from stackelberg.solvers.o2uct.passes import PROBABILITY, LeaderTree, realised
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 from stackelberg.solvers.run import Run
 from stackelberg.solvers.trees.form import NOISE, SequenceForm
 
 FIRST_NODES = 4_000  # in the first stage; the size grows with the square of the effort
+FULL = 0.7  # share of the size wanted that is enough
 MOST_REBUILDS = 20  # in one stage
 PRICES = (0.0, 1.0, 4.0, 16.0, 256.0)  # of the follower's payoff, tried for a quick bound
 
@@ -30,29 +32,27 @@ class NarrowedForm(SequenceForm):
     def __init__(self, game: NarrowedGame, run: Run) -> None:
         super().__init__(to_tree(game, run.check), run)
         self.game = game
-        self.best: Policy | None = None  # the last that beat the run's
 
     def evaluate(self, plan: Floats) -> Evaluation:
         """The evaluator's figures for a realisation plan of the leader."""
-        policy = self.game.widened(self.tree.policy(self.run.leader, plan))
+        policy = self.game.widened(self.tree, plan)
         evaluation = self.run.evaluate(policy)
         if evaluation.leader_value > self.run.value:
-            self.best = policy
+            self.game.best = policy
         return evaluation
 
 
 class TreeArena:
     """An `Arena` that grows between stages. A game already held as a tree is used whole."""
 
-    def __init__(self, game: Game, run: Run, rng: random.Random, most_nodes: int) -> None:
+    def __init__(self, game: Game, run: Run, most_nodes: int) -> None:
         self.run, self.most_nodes = run, most_nodes
-        self.best = Policy.from_table({}, run.leader)
         self.complete = isinstance(game, TreeGame)
         if isinstance(game, TreeGame):
             self._use(SequenceForm(game, run))
         else:
-            self._use(NarrowedForm(NarrowedGame(game, run.leader, rng), run))
-        self.form.offer(self.form.tree.plan(self.best))
+            self._use(NarrowedForm(NarrowedGame(game, run.leader, random.Random(run.seed)), run))
+        self.form.offer(realised(self.choices))
 
     @property
     def value(self) -> float:
@@ -65,20 +65,32 @@ class TreeArena:
         if self.complete or not isinstance(form, NarrowedForm):
             return False
         game, wanted = form.game, min(FIRST_NODES * effort**2, self.most_nodes)
-        self.best = form.best or self.best
-        if len(form.tree.nodes.player) > 0.7 * self.most_nodes:
-            game.close_moves(form.tree, game.narrowed(self.best, form.tree))
+        if len(form.tree.nodes.player) > FULL * self.most_nodes:
+            game.close_moves(form.tree)
             form = NarrowedForm(game, self.run)
         for _ in range(MOST_REBUILDS):
             size = len(form.tree.nodes.player)
-            if size > 0.7 * wanted or game.is_whole(form.tree):
+            if size > FULL * wanted or game.is_whole(form.tree):
                 break
-            plan = game.narrowed(self.best, form.tree)
-            game.open_moves(form.tree, plan, min(2 * size, wanted - size))
+            game.open_moves(form.tree, min(2 * size, wanted - size))
             form = NarrowedForm(game, self.run)
         self.complete = game.is_whole(form.tree)
         self._use(form)
         return True
+
+    def rivals(self, effort: int) -> list[Response]:
+        """The best responses to the best plan so far, and to random plans ever further from it."""
+        form, tree, run = self.form, self.form.tree, self.run
+        if isinstance(form, NarrowedForm):
+            best = form.game.best_plan(tree)
+        elif run.best is not None and isinstance(run.best.strategy, Policy):
+            best = tree.plan(run.best.strategy)
+        found = []
+        for share in (0.0, *np.geomspace(1e-4, 0.5, RIVALS * effort)):
+            run.check()
+            noise = tree.plan(tree.policy(run.leader, run.rng.exponential(size=len(best))))
+            found.append(_moves(form.respond(best + share * (noise - best))[0]))
+        return list(dict.fromkeys(found))
 
     def play(self, choose: Choose) -> Response:
         """Fix a move at each information set that earlier moves can reach, from a queue."""
@@ -92,14 +104,14 @@ class TreeArena:
 
     def bound(self, response: Response, floor: float) -> float:
         """The least of a few Lagrangian bounds."""
-        own, other = self._gains(self.realised(response))
-        return min(self._most(own + price * other) - price * floor for price in PRICES)
+        own, other = self._gains(self.as_plan(response))
+        return min(self._most(own + price * other) - price * (floor - TIE) for price in PRICES)
 
     def tabulate(self, responses: Sequence[Response]) -> Floats:
         """[2, sequences, responses] the leader's and the follower's payoffs at each sequence."""
         payoffs = np.zeros((2, self.form.leader.sequences, len(responses)))
         for column, response in enumerate(responses):
-            payoffs[:, :, column] = self._gains(self.realised(response))
+            payoffs[:, :, column] = self._gains(self.as_plan(response))
         return payoffs
 
     def consult(self, plan: Floats) -> list[Response]:
@@ -107,7 +119,7 @@ class TreeArena:
         response, value = self.form.respond(plan)
         if value > self.value + NOISE:
             self._record, self._plan = value, plan
-        return [tuple(np.flatnonzero(response).tolist())]
+        return [_moves(response)]
 
     def hand_over(self) -> None:
         """Give the run the best plan so far. This may walk the game, so it is done sparingly."""
@@ -122,7 +134,7 @@ class TreeArena:
             mixed[:, response] += weight[:, None]
         return self._most(self._gains(mixed[0])[0] + self._gains(mixed[1])[1]), False
 
-    def realised(self, response: Response) -> Floats:
+    def as_plan(self, response: Response) -> Floats:
         """A response as a realisation plan."""
         plan = np.zeros(self.form.follower.sequences)
         plan[list(response)] = 1.0
@@ -145,3 +157,7 @@ class TreeArena:
 
     def _most(self, gains: Floats) -> float:
         return float(best_values(self.form.leader.decisions, gains)[0][0])
+
+
+def _moves(plan: Floats) -> Response:
+    return tuple(np.flatnonzero(plan).tolist())
