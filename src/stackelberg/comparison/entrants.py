@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from stackelberg.adapters.documents import fingerprint, game_document, game_from
 from stackelberg.adapters.files import naming
 from stackelberg.api.loading import (
@@ -95,7 +97,7 @@ def _with_options(given: Any) -> tuple[Any, Sweep]:
 
 
 def _solver_entry(name: str, solver: Solver, remote: bool) -> SolverEntry:
-    options = options_of(solver)
+    options = msgspec.json.decode(msgspec.json.encode(options_of(solver)))  # as a resume reads it
     return SolverEntry(
         name=name,
         source=spelled(name, options),

@@ -34,7 +34,7 @@ COLOURS = (
 )
 MARKERS = "osD^vPX<>ph"
 DASHES = {"commitment": "-", "nash": "--", "learned": ":"}
-STYLE = {
+STYLE: Any = {
     "font.size": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing import Pipe
+from typing import Any
 
 import psutil
 
@@ -110,9 +110,10 @@ class Worker:
         self._fresh = self._memory()
 
     def _supervise(self, task: Task, watch: _Watch) -> Outcome:
-        outcome, then = None, time.monotonic()
+        outcome: Outcome | None = None
+        then = time.monotonic()
         while True:
-            kind, content = self._connection.recv() if self._connection.poll(POLL) else ("", None)
+            kind, content = self._listen()
             memory, now = self._memory(), time.monotonic()
             watch.peak = max(watch.peak, memory)
             if watch.ticking:
@@ -130,13 +131,20 @@ class Worker:
                     watch.size = content
                 case "done" | "last":
                     outcome = content
-                case "" if self._process.poll() is not None:  # a child holds its connection open
-                    raise EOFError
             if breach := _breach(task, watch, silent=not kind):
                 return Outcome.without_result(task.row, *breach)
             if outcome is not None:
                 self.reusable = kind == "done" and memory - self._fresh < BLOAT
                 return outcome
+
+    def _listen(self) -> Any:
+        """The worker's next message, or an empty one after a moment."""
+        ended = self._process.poll() is not None
+        if self._connection.poll(POLL):
+            return self._connection.recv()
+        if ended:  # but a child of its own holds the connection open
+            raise EOFError
+        return "", None
 
     def _memory(self) -> int:
         """Resident bytes of the process and its children."""
@@ -232,7 +240,7 @@ def on_this_machine(jobs: int) -> Iterator[Submit]:
     """A way to submit tasks, of which `jobs` run at once."""
     pool, threads = Pool(), ThreadPoolExecutor(jobs, "stackelberg comparison")
     try:
-        yield partial(threads.submit, pool.run)
+        yield lambda task: threads.submit(pool.run, task)
     finally:
         pool.close()
         threads.shutdown(cancel_futures=True)

@@ -16,7 +16,7 @@ Status = Literal[
     "crashed",
     "error",
 ]
-FAILURES = ("memory_limit", "crashed", "error", "interrupted")
+FAILURES: tuple[Status, ...] = ("memory_limit", "crashed", "error", "interrupted")
 MEGABYTE = 10**6
 
 Key = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{20}\Z")]  # it is also a file's name

@@ -116,7 +116,7 @@ def _thinned(trace: Sequence[TracePoint]) -> list[tuple[float, float]]:
 
 def _size(game: Game) -> float:
     if isinstance(game, TreeGame):
-        return len(game.nodes.player)
+        return float(len(game.nodes.player))
     return float(f"{estimate_nodes(game):.3g}")
 
 
