@@ -82,7 +82,7 @@ def test_every_kind_of_game_reaches_the_worker_unchanged():
     import pyspiel
 
     games = ["depot", "openspiel:kuhn_poker", pyspiel.load_game("matrix_bos"), Pennies()]
-    games += [sg.generate("search", rounds=4), sg.to_tree(Pennies())]
+    games += ["openspiel:python_kuhn_poker", sg.generate("search", rounds=4), sg.to_tree(Pennies())]
     comparison = sg.compare(games, "uniform")
     expected = [sg.solve(game, "uniform").leader_value for game in games]
     assert [row.leader_value for row in comparison] == expected
@@ -135,8 +135,10 @@ def test_compiling_and_importing_are_not_charged(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "slow_module.py").write_text(
         f"import os, time, contestants\ntime.sleep(1.5 * (os.getpid() != {os.getpid()}))\n"
-        "class Late(contestants.Mix): pass"
+        "class Late(contestants.Mix):\n"
+        "    def solve(self, game, run):\n        import slower_module\n        return [1, 0]"
     )
+    (tmp_path / "slower_module.py").write_text("import time\ntime.sleep(1.5)")
     comparison = sg.compare(commitment_game(), [Compiles, "slow_module:Late"], time_limit=1)
     assert [row.status for row in comparison] == ["finished", "finished"]
 

@@ -18,6 +18,7 @@ from stackelberg.adapters.files import naming
 from stackelberg.api.loading import (
     BUILT_IN,
     GENERATORS,
+    OPENSPIEL,
     READERS,
     as_game,
     generate,
@@ -31,6 +32,7 @@ from stackelberg.comparison.user_code import digest, packed
 from stackelberg.games.errors import FileError, OptionError, UnsupportedError
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.protocol import Game, name_of
+from stackelberg.games.tree import TreeGame
 from stackelberg.solvers.run import Solver
 
 
@@ -116,9 +118,7 @@ def _games(name: str | None, given: Any, shared: Sweep, remote: bool) -> Iterato
             yield _game_entry(label, label, with_settings(game, settings), remote)
         return
     text = os.fspath(given)
-    source, own = (
-        (text, {}) if text.startswith("openspiel:") or os.path.lexists(text) else parse(text)
-    )
+    source, own = (text, {}) if text.startswith(OPENSPIEL) or os.path.lexists(text) else parse(text)
     generated = source in GENERATORS and source != text  # even beside a folder of that name
     sweep, files = {**own, **shared}, [] if generated else _files(source)
     for each in files or [source]:
@@ -162,9 +162,8 @@ def _files(source: str) -> list[str]:
 
 
 def _game_entry(name: str, source: str, game: Game, remote: bool) -> GameEntry:
-    document, rules = game_document(game), fingerprint(game)
-    is_code = document["kind"] == "code"
-    make = (lambda: game) if is_code else partial(game_from, document)
+    rules, is_code = fingerprint(game), not isinstance(game, GraphGame | TreeGame)
+    make = (lambda: game) if is_code else partial(game_from, game_document(game))
     return GameEntry(
         name=name,
         source=source,

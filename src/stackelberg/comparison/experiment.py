@@ -14,7 +14,7 @@ from typing import Any
 
 from stackelberg.adapters.files import naming, read_text
 from stackelberg.adapters.schema import Strict, convert
-from stackelberg.api.loading import BUILT_IN, GENERATORS
+from stackelberg.api.loading import BUILT_IN, GENERATORS, OPENSPIEL
 from stackelberg.comparison.shorthand import parse, split
 from stackelberg.games.checks import whole_number
 from stackelberg.games.errors import FileError, OptionError
@@ -87,7 +87,7 @@ def is_experiment(given: Any) -> bool:
 
 def is_pattern(text: str) -> bool:
     """Whether this stands for the files that match it."""
-    wild = re.search(r"[*?[]", text) and not text.startswith("openspiel:")
+    wild = re.search(r"[*?[]", text) and not text.startswith(OPENSPIEL)
     return bool(wild) and not os.path.lexists(text)
 
 
@@ -120,7 +120,7 @@ def _read(path: Path) -> Experiment:
 def _located(text: str, folder: Path) -> str:
     """A file's game, with its path taken from the file's folder or from a leading $VARIABLE."""
     text = text.strip()
-    if text.startswith("openspiel:") or parse(text)[0] in BUILT_IN | GENERATORS:
+    if text.startswith(OPENSPIEL) or parse(text)[0] in BUILT_IN | GENERATORS:
         return f"{text}()" if text in GENERATORS else text
     if variable := re.match(r"\$(\w+)/(.*)", text, re.DOTALL):
         if not os.environ.get(variable[1]):

@@ -1,5 +1,6 @@
 """The process in which solvers run, one task at a time. `pool` starts and watches it."""
 
+import builtins
 import dataclasses
 import math
 import pickle
@@ -11,6 +12,8 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+
+from numba.core import event
 
 from stackelberg.api.result import Result
 from stackelberg.api.solving import solve
@@ -24,6 +27,7 @@ from stackelberg.solvers.run import Run, Solver, TracePoint
 
 UNWIND = 1.0  # seconds that a stopped solver may linger; a new process costs about as much
 RESOLUTION = 1.05  # of the times in the trace that is kept for plots
+COMPILING = "numba:compiler_lock"  # the event that stops a run's clock
 
 Tell = Callable[..., None]
 
@@ -48,6 +52,7 @@ def serve(connection: Connection) -> None:
         with sending:
             connection.send((kind, content))
 
+    _count_imports_as_compiling()
     tell("ready")
     while True:
         task, before = connection.recv(), _peak_bytes()
@@ -65,6 +70,21 @@ def serve(connection: Connection) -> None:
             tell("done", outcome)
 
 
+def _count_imports_as_compiling() -> None:
+    """Else a solver that imports a module late would pay for it on its first run in a worker."""
+    plain = builtins.__import__
+
+    def untimed(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if level or name in sys.modules:
+            return plain(name, globals, locals, fromlist, level)
+        with event.trigger_event(COMPILING):
+            return plain(name, globals, locals, fromlist, level)
+
+    builtins.__import__ = untimed
+
+
 def _attempt(task: Task, sizes: dict[str, float], tell: Tell) -> Outcome:
     """Unpacking imports the solver, off the clock. A new game holds no tree from another run."""
     row, game = task.row, pickle.loads(task.game)()
@@ -72,9 +92,7 @@ def _attempt(task: Task, sizes: dict[str, float], tell: Tell) -> Outcome:
     if row.game_hash not in sizes:
         sizes[row.game_hash] = _size(game)
     tell("size", sizes[row.game_hash])
-    compiling = listening(
-        "numba:compiler_lock", lambda: tell("clock", False), lambda: tell("clock", True)
-    )
+    compiling = listening(COMPILING, lambda: tell("clock", False), lambda: tell("clock", True))
     with compiling:
         tell("clock", True)
         result = solve(game, observed, time_limit=row.time_limit, seed=row.seed, leader=row.leader)
