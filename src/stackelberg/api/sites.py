@@ -52,6 +52,7 @@ def load_site(
     round_seconds: float | None = None,
     capture: Payoffs = (0.0, 0.0),
     geographic: bool | None = None,
+    name: str = "",
 ) -> GraphGame:
     """The game of a map and its tables. `bases` holds one base for all guards, or one for each."""
     graph = read_site(path, nodes=nodes, geographic=geographic)
@@ -78,7 +79,7 @@ def load_site(
             speed=speed,
             round_seconds=round_seconds,
             capture=capture,
-            name=Path(path).stem,
+            name=name or Path(path).stem,
         )
 
 

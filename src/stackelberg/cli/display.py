@@ -1,7 +1,6 @@
 """Results as readable tables. Names from users' files are printed as plain text."""
 
-from collections.abc import Hashable, Sequence
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
 from rich.console import Console
@@ -13,6 +12,7 @@ from stackelberg.games.graph import GraphGame
 from stackelberg.games.patrol import Attack, Patrol
 from stackelberg.games.policy import Policy
 from stackelberg.games.protocol import Game, name_of
+from stackelberg.reports.wording import round_ranges, walk_text
 from stackelberg.solvers.evaluator import Evaluation
 
 SHOWN = 8  # routes or information states
@@ -45,6 +45,8 @@ def print_result(result: Result) -> None:
             text = f"{value:.6g}" if isinstance(value, float) else str(value)
             facts[key.replace("_", " ").capitalize()] = text
     print_facts(facts | {"Seconds": f"{result.seconds:.3g}"})
+    if isinstance(result.game, GraphGame) and result.details.get("unstoppable_attacks"):
+        _print_unstoppable(result.game)
     _print_strategies(result)
 
 
@@ -73,6 +75,16 @@ def _values(game: Game, scored: Result | Evaluation, leader: int) -> dict[str, s
     }
 
 
+def _print_unstoppable(game: GraphGame) -> None:
+    from stackelberg.reports.exposure import unstoppable_moments
+
+    moments = unstoppable_moments(game)
+    table = _table("Attacks that no patrol can stop", "Target", "Beginning in")
+    for node, rounds in moments.items():
+        table.add_row(str(node), round_ranges(rounds))
+    console().print(table)
+
+
 def _print_strategies(scored: Result | Evaluation) -> None:
     if isinstance(scored.strategy, Patrol):
         _print_patrol(scored.strategy)
@@ -84,7 +96,7 @@ def _print_strategies(scored: Result | Evaluation) -> None:
         target = scored.response.target
         aim = "no attack" if target is None else f"attacks {target}"
         console().print(f"\nAttacker's best route ({aim})", style="bold")
-        console().print(_walk(scored.response.route, "outside"))
+        console().print(walk_text(scored.response.route))
     else:
         _print_policy("Follower's best response", scored.response)
 
@@ -94,7 +106,7 @@ def _print_patrol(patrol: Patrol) -> None:
     title = "Likeliest patrols" + (", while nothing is observed" if patrol.reacts else "")
     table = _table(title, "Probability", "Route")
     for route in routes:
-        walks = [_walk(walk[walk[0] is None :], "") for walk in route.walks]
+        walks = [walk_text(walk[walk[0] is None :]) for walk in route.walks]
         if len(walks) > 1:
             walks = [f"unit {k + 1}: {walk}" for k, walk in enumerate(walks)]
         table.add_row(f"{route.probability:.4f}", "\n".join(walks))
@@ -119,12 +131,3 @@ def _table(title: str, *headers: str) -> Table:
     for header in headers:
         table.add_column(header, overflow="fold")
     return table
-
-
-def _walk(places: Sequence[Hashable | None], nowhere: str) -> str:
-    """Places in order, with the number of rounds for a stay of several."""
-    stays = [(place, len(list(rounds))) for place, rounds in groupby(places)]
-    return " > ".join(
-        f"{nowhere if place is None else place}" + (f" (x{rounds})" if rounds > 1 else "")
-        for place, rounds in stays
-    )

@@ -49,6 +49,7 @@ def new(
     capture_penalty: Annotated[
         float, typer.Option(help="The attacker's loss from such a capture.")
     ] = 0.0,
+    name: Annotated[str, typer.Option(help="The site's name. By default, the map file's.")] = "",
     geographic: Annotated[
         bool | None,
         typer.Option("--geographic/--planar", help="Override what the coordinates are taken for."),
@@ -74,6 +75,7 @@ def new(
         round_seconds=round_seconds,
         capture=(capture_reward, 0.0 - capture_penalty),
         geographic=geographic,
+        name=name,
     )
     sg.save(game, output)
     print_facts(survey(game, speed) | {"Wrote": str(output)})

@@ -1,6 +1,6 @@
 """Counts, lists and times in words."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import groupby, islice
 
 
@@ -28,3 +28,17 @@ def round_ranges(rounds: Iterable[int]) -> str:
     runs = [list(run) for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
     parts = [f"{run[0][1]}" + f"-{run[-1][1]}" * (len(run) > 1) for run in runs]
     return f"round{'s' * (len(ordered) > 1)} {', '.join(parts)}"
+
+
+def figure_text(value: float) -> str:
+    """A payoff to about four figures."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{round(value, 12) + 0.0:.4g}"
+
+
+def walk_text(places: Sequence[Hashable | None]) -> str:
+    """Places in order, with the number of rounds for a stay of several."""
+    stays = [(place, len(list(rounds))) for place, rounds in groupby(places)]
+    return " > ".join(
+        f"{'outside' if place is None else place}" + (f" (x{rounds})" if rounds > 1 else "")
+        for place, rounds in stays
+    )

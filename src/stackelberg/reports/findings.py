@@ -1,0 +1,176 @@
+"""The figures of a report, worked out within a time limit."""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from stackelberg.api.result import Result
+from stackelberg.api.sites import patrol_teams
+from stackelberg.api.solving import GRACE
+from stackelberg.games.errors import TooLargeError
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.jit import Floats
+from stackelberg.games.patrol import Patrol
+from stackelberg.games.patrol_fit import fitted
+from stackelberg.games.policy import Uniform
+from stackelberg.games.protocol import Strategy
+from stackelberg.games.rules import ATTACKER, DEFENDER
+from stackelberg.reports.exposure import Moments, Prospects, coverage, unstoppable_moments
+from stackelberg.solvers.best_response import TIE
+from stackelberg.solvers.clock import Clock
+from stackelberg.solvers.evaluator import evaluate
+from stackelberg.solvers.walks.attacker import random_walkers, single_team
+from stackelberg.solvers.walks.attacker_search import Teams
+
+NEAR_TIE = 0.01  # of the attacker's best payoff
+BEAM = 4  # routes kept at each place when the full search is too large
+PLAN, ROTA, WALK = "This plan", "The given rota", "A uniform random walk"
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is known of a plan. None marks what could not be worked out, and `gaps` says why."""
+
+    coverage: dict[Hashable, float]  # by place: the share of the shift with a guard there
+    interception: Floats | None  # [targets, rounds] by the attack's first round; NaN if impossible
+    exact: bool  # whether those chances are for the best routes, or only the best that were found
+    unstoppable: Moments | None
+    values: dict[str, float | None]  # the defender's: for the plan, any rota, and a random walk
+    stoppable_values: dict[str, float | None]  # the same without unstoppable attacks, if any exist
+    near_tie_value: float | None  # against the most harmful option within 1% of the best
+    gaps: list[str]
+
+
+class Budget:
+    """Shares a time limit among searches, each of which may take half of what is left."""
+
+    def __init__(self, seconds: float) -> None:
+        self.left = seconds
+        self.gaps: list[str] = []
+
+    def attempt(self, what: str, search: Callable[[Clock], Answer]) -> Answer | None:
+        """A search's answer. If it is too large or too slow, None, and a sentence in `gaps`."""
+        clock, answer = Clock(self.left / 2), Future[Answer]()
+
+        def work() -> None:
+            try:
+                answer.set_result(search(clock))
+            except BaseException as error:
+                answer.set_exception(error)
+
+        try:
+            with clock.paused_while_compiling():
+                threading.Thread(target=work, name="stackelberg report", daemon=True).start()
+                while clock.remaining > 0 and not wait([answer], min(clock.remaining, 0.1)).done:
+                    pass
+            in_time = answer.done()
+        finally:
+            clock.stop[0] = True
+        self.left -= min(clock.seconds, clock.limit)
+        if not in_time:
+            wait([answer], GRACE)
+            self.gaps.append(f"{what} was not worked out in time. Raise the time limit for it.")
+        elif isinstance(answer.exception(), TooLargeError):
+            self.gaps.append(f"{what} was not worked out: the attacker has too many options.")
+        else:
+            return answer.result()
+        return None
+
+
+def is_zero_sum(game: GraphGame) -> bool:
+    """Whether the defender always loses just what the attacker gains."""
+    return not np.vstack([game.rules.capture, game.rules.success]).sum(axis=1).any()
+
+
+def examine(result: Result, rota: Patrol | None, time_limit: float) -> Findings:
+    """Work out all that fits in the time limit, the plan's own figures first."""
+    (game, teams), budget = patrol_teams(result), Budget(time_limit)
+    rivals: dict[str, Strategy] = {} if rota is None else {ROTA: fitted(game, rota)}
+    rivals[WALK] = Uniform()
+    interception, exact, unstoppable = None, False, None
+    if game.has_chance:
+        budget.gaps.append(
+            "Interception by target and time, and unstoppable attacks, were not worked out: "
+            "chance plays a part in this game, so an attack is not one fixed route."
+        )
+    else:
+        unstoppable = budget.attempt(
+            "The list of unstoppable attacks", lambda _: unstoppable_moments(game)
+        )
+        interception, exact = _interception(game, teams, budget)
+    near_tie = _near_tie(game, result, budget)
+
+    values: dict[str, float | None] = {PLAN: result.leader_value}
+    stoppable = {}
+    if unstoppable:
+        stoppable[PLAN] = _stoppable_value(game, PLAN, result.strategy, unstoppable, budget)
+    for name, strategy in rivals.items():
+        values[name] = _value(game, name, strategy, budget)
+        if unstoppable:
+            stoppable[name] = _stoppable_value(game, name, strategy, unstoppable, budget)
+    return Findings(
+        coverage=dict(zip(game.places, coverage(game, teams).tolist(), strict=True)),
+        interception=interception,
+        exact=exact,
+        unstoppable=unstoppable,
+        values=values,
+        stoppable_values=stoppable,
+        near_tie_value=near_tie,
+        gaps=budget.gaps,
+    )
+
+
+def _interception(game: GraphGame, teams: Teams, budget: Budget) -> tuple[Floats | None, bool]:
+    chances = budget.attempt(
+        "Exact interception by target and time",
+        lambda clock: Prospects(game, clock).interception(teams),
+    )
+    if not (exact := chances is not None):
+        chances = budget.attempt(
+            "An estimate of it", lambda clock: Prospects(game, clock).interception(teams, BEAM)
+        )
+        if chances is not None:
+            budget.gaps.append(
+                "The chances of interception are for the best routes that a quick search found. "
+                "The attacker may have safer ones."
+            )
+    return chances, exact
+
+
+def _near_tie(game: GraphGame, result: Result, budget: Budget) -> float | None:
+    spread = float(game.spread[ATTACKER])
+    if is_zero_sum(game) or not spread:
+        return result.worst_tie_value
+    tie = NEAR_TIE * abs(result.follower_value) / spread
+    return budget.attempt(
+        "The value against an option within 1% of the attacker's best",
+        lambda clock: min(
+            result.worst_tie_value,
+            evaluate(game, result.strategy, DEFENDER, clock, max(tie, TIE)).worst_tie_value,
+        ),
+    )
+
+
+def _value(game: GraphGame, name: str, strategy: Strategy, budget: Budget) -> float | None:
+    return budget.attempt(
+        f"The value of {name.lower()}",
+        lambda clock: evaluate(game, strategy, DEFENDER, clock).leader_value,
+    )
+
+
+def _stoppable_value(
+    game: GraphGame, name: str, strategy: Strategy, unstoppable: Moments, budget: Budget
+) -> float | None:
+    def search(clock: Clock) -> float:
+        teams = (
+            single_team(strategy.steps) if isinstance(strategy, Patrol) else random_walkers(game)
+        )
+        return Prospects(game, clock).value_without(teams, unstoppable)
+
+    return budget.attempt(f"The value of {name.lower()} against stoppable attacks", search)

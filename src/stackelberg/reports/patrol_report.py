@@ -1,0 +1,153 @@
+"""A plan explained: Matplotlib figures, and one offline, printable page."""
+
+import base64
+import io
+import warnings
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from stackelberg.adapters.files import PathLike, write_file
+from stackelberg.api.result import Result
+from stackelberg.api.sites import patrol_teams, read_rota
+from stackelberg.games.errors import OptionError, UnsupportedError
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.patrol import Attack, Patrol
+from stackelberg.games.pieces import Target
+from stackelberg.reports import wording
+from stackelberg.reports.assumptions import assumptions
+from stackelberg.reports.charts import comparison_chart, interception_chart
+from stackelberg.reports.exposure import first_round
+from stackelberg.reports.findings import PLAN, ROTA, WALK, Findings, examine, is_zero_sum
+from stackelberg.reports.layout import is_mapped
+from stackelberg.reports.site_map import coverage_map
+
+
+class TargetRow(NamedTuple):
+    """A line of the table of targets. The chances are None if it cannot be attacked."""
+
+    target: Target
+    coverage: float
+    lowest: float | None
+    mean: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `report` found out about a plan."""
+
+    result: Result
+    game: GraphGame
+    findings: Findings
+
+    @property
+    def attack(self) -> Attack | None:
+        """The attacker's best option, where that is one fixed route."""
+        return self.result.response if isinstance(self.result.response, Attack) else None
+
+    def coverage_figure(self) -> Figure:
+        """The site, coloured by the share of the shift with a guard at each place."""
+        return coverage_map(self.game, self.findings.coverage, self.attack)
+
+    def interception_figure(self) -> Figure:
+        """The chance of interception by target and by the round in which the attack begins."""
+        found = self.findings
+        if found.interception is None:
+            raise UnsupportedError(" ".join(found.gaps))
+        return interception_chart(
+            self.game, found.interception, found.unstoppable or {}, self.attack
+        )
+
+    def comparison_figure(self) -> Figure:
+        """The plan's value beside those of the rota and of a uniform random walk."""
+        panels = {"Against all attacks": self.findings.values}
+        if self.findings.stoppable_values:
+            panels["Against attacks that can be stopped"] = self.findings.stoppable_values
+        return comparison_chart(panels)
+
+    def html(self) -> str:
+        """The page, with its pictures inside it."""
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("stackelberg.reports"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters |= {"figure": wording.figure_text, "percent": _percent}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show every name
+            return templates.get_template("patrol_report.html").render(self._contents())
+
+    def save(self, path: PathLike) -> None:
+        """Write the page."""
+        write_file(path, self.html())
+
+    def _contents(self) -> dict[str, Any]:
+        game, found, attack = self.game, self.findings, self.attack
+        charted = found.interception is not None
+        return {
+            "result": self.result,
+            "game": game,
+            "found": found,
+            "words": wording,
+            "plan": PLAN,
+            "rivals": [name for name in (ROTA, WALK) if name in found.values],
+            "attack": attack,
+            "begins": first_round(game, attack) if attack and attack.target is not None else None,
+            "caught": self._chance_of_catching(),
+            "zero_sum": is_zero_sum(game),
+            "mapped": is_mapped(game.graph),
+            "rows": self._target_rows(),
+            "assumptions": assumptions(game),
+            "map": _embedded(self.coverage_figure()),
+            "interception": _embedded(self.interception_figure()) if charted else None,
+            "comparison": _embedded(self.comparison_figure()),
+        }
+
+    def _chance_of_catching(self) -> float | None:
+        attack, chances = self.attack, self.findings.interception
+        if attack is None or attack.target is None or chances is None or not self.findings.exact:
+            return None
+        row = [target.node for target in self.game.targets].index(attack.target)
+        return float(chances[row, first_round(self.game, attack) - 1])
+
+    def _target_rows(self) -> list[TargetRow]:
+        rows, chances = [], self.findings.interception
+        for number, target in enumerate(self.game.targets):
+            known = [] if chances is None else chances[number][~np.isnan(chances[number])].tolist()
+            lowest, mean = (min(known), sum(known) / len(known)) if known else (None, None)
+            rows.append(TargetRow(target, self.findings.coverage[target.node], lowest, mean))
+        return sorted(rows, key=lambda row: row.target.success[0])
+
+
+def report(
+    result: Result, *, rota: Patrol | PathLike | None = None, time_limit: float = 60
+) -> Report:
+    """Examine the defender's plan for a graph game, beside a `rota` or its table if one is given.
+
+    What cannot be worked out within `time_limit` seconds is left out, and the report says so.
+    """
+    if not (isinstance(time_limit, Real) and time_limit > 0):
+        raise OptionError(f"time_limit is {time_limit!r}. Give a number of seconds above 0.")
+    game, _ = patrol_teams(result)
+    if rota is not None and not isinstance(rota, Patrol):
+        rota = read_rota(rota, game)
+    return Report(result, game, examine(result, rota, time_limit))
+
+
+def _percent(share: float | None) -> str:
+    return "\u2013" if share is None else f"{share:.1%}"
+
+
+def _embedded(figure: Figure) -> str:
+    """A figure as the address of an image, in which no markup can act."""
+    image = io.BytesIO()
+    with rc_context({"svg.hashsalt": "stackelberg"}):  # the same plan gives the same page
+        figure.savefig(image, format="svg", dpi=220, metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,166 @@
+"""The site, coloured by coverage."""
+
+from collections.abc import Hashable, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import Bbox
+
+from stackelberg.games.geography import Atlas, line_part
+from stackelberg.games.graph import GraphGame
+from stackelberg.games.patrol import Attack
+from stackelberg.reports.charts import ALERT, BLUES, FAINT, INK, WIDTH, label
+from stackelberg.reports.layout import aspect, drawing_atlas
+
+MAX_NAMED = 40  # places; on a larger site only those with a role are named
+MAX_VECTOR = 2_000  # places; more are drawn as one image, which keeps the page small
+BASE, DOOR = "#1b7f5c", "#8a4fb0"
+
+
+def coverage_map(
+    game: GraphGame, coverage: Mapping[Hashable, float], attack: Attack | None
+) -> Figure:
+    """Places by the share of the shift with a guard there, with targets, bases and the attack."""
+    atlas = drawing_atlas(game.graph)
+    spots = np.array([atlas.point(place) for place in game.places])
+    across, down = np.ptp(spots, axis=0) * (1.0, aspect(atlas))
+    height = float(np.clip(WIDTH * down / across, 1.6, 6.0)) if across else 6.0
+    figure = Figure(figsize=(WIDTH, height + 1.2), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_axis_off()
+    axes.set_aspect(aspect(atlas), adjustable="datalim")
+    axes.margins(0.06)
+
+    size = float(np.clip(5000 / len(spots), 5, 130))  # points squared
+    dense = len(spots) > MAX_VECTOR
+    _draw_links(axes, game, atlas, dense)
+    shares = np.array([coverage[place] for place in game.places])
+    order = np.argsort(shares, kind="stable")
+    order = order[(shares[order] > 0) | (not dense)]
+    dots = axes.scatter(
+        *spots[order].T,
+        s=np.where(order < len(game.graph), size, size / 2.5) * np.where(shares[order], 1.6, 0.6),
+        c=np.where(shares[order] > 0, shares[order], np.nan),
+        cmap=BLUES.with_extremes(bad="white"),
+        plotnonfinite=True,
+        norm=PowerNorm(0.5, 0, shares.max()),
+        edgecolors="#7d8894",
+        linewidths=0 if dense else 0.4,
+        zorder=3,
+        rasterized=dense,
+    )
+    bar = figure.colorbar(dots, location="bottom", shrink=0.6, aspect=40, pad=0.01)
+    bar.set_label("Share of the shift with a guard there (uncoloured: never)", fontsize=9)
+    bar.ax.xaxis.set_major_formatter(PercentFormatter(1))
+    bar.ax.tick_params(labelsize=8)
+
+    ring = max(size * 3.4, 70)
+    named = _draw_roles(axes, game, atlas, ring)
+    if attack:
+        _draw_attack(axes, atlas, attack, ring)
+    figure.legend(
+        loc="outside upper center", ncols=5, frameon=False, fontsize=9, markerscale=9 / ring**0.5
+    )
+    others = [node for node in game.graph if node not in named and len(game.graph) <= MAX_NAMED]
+    _draw_names(figure, axes, atlas, named, others, ring**0.5 / 2 + 1)
+    return figure
+
+
+def _draw_links(axes: Axes, game: GraphGame, atlas: Atlas, dense: bool) -> None:
+    graph, drawn = game.graph, {}
+    for tail, head in graph.edges:
+        if tail != head and (head, tail) not in drawn:
+            drawn[tail, head] = atlas.link(tail, head)
+    style: dict[str, Any] = {"linewidths": 1.1, "zorder": 1, "rasterized": dense}
+    axes.add_collection(LineCollection(list(drawn.values()), colors=FAINT, **style))
+    one_way = [line for (tail, head), line in drawn.items() if not graph.has_edge(head, tail)]
+    if one_way and not dense:
+        parts = [line_part(line, 0.55, 0.6, atlas.geographic) for line in one_way]
+        starts, ends = (np.array([part[end] for part in parts]) for end in (0, -1))
+        towards = (ends - starts) * (1.0, aspect(atlas))
+        towards /= np.maximum(np.hypot(*towards.T), 1e-300)[:, None]
+        length = 0.09 if len(drawn) < 200 else 0.05  # inches
+        arrow: dict[str, Any] = {"headwidth": 4, "headlength": 5, "headaxislength": 4.5}
+        arrow |= {"units": "inches", "scale_units": "inches", "scale": 1 / length}
+        axes.quiver(*ends.T, *towards.T, color="#98a2ad", pivot="mid", width=length / 5, **arrow)
+
+
+def _draw_roles(axes: Axes, game: GraphGame, atlas: Atlas, ring: float) -> list[Hashable]:
+    """Outline targets, bases and entrances. Returns their nodes."""
+    returns = any(unit.returns for unit in game.units)
+    starts = [unit.start for unit in game.units if unit.start is not None]
+    roles = [
+        ("Target", [target.node for target in game.targets], "o", INK),
+        ("Base" if returns else "Defender's start", starts, "s", BASE),
+        ("Entrance", list(game.entrances), "D", DOOR),
+        ("Attacker's start", [n for n in [game.attacker_start] if n is not None], "D", DOOR),
+    ]
+    for role, nodes, marker, colour in roles:
+        if nodes:
+            xs, ys = zip(*map(atlas.point, nodes), strict=True)
+            style: dict[str, Any] = {"facecolors": "none", "linewidths": 1.2, "zorder": 4}
+            axes.scatter(xs, ys, s=ring, marker=marker, edgecolors=colour, label=role, **style)
+    return list(dict.fromkeys(node for _, nodes, *_ in roles for node in nodes))
+
+
+def _draw_attack(axes: Axes, atlas: Atlas, attack: Attack, ring: float) -> None:
+    if attack.target is None:
+        return
+    route = [place for place in attack.route if place is not None]
+    line = [point for move in pairwise(route) for point in atlas.move(*move)]
+    if len(set(line)) > 1:
+        axes.plot(*zip(*line, strict=True), color=ALERT, linewidth=1.8, linestyle=(0, (3, 1.5)))
+    style: dict[str, Any] = {
+        "facecolors": "none",
+        "edgecolors": ALERT,
+        "linewidths": 2,
+        "zorder": 5,
+    }
+    axes.scatter(*atlas.point(attack.target), s=ring, label="Attacker's best option", **style)
+
+
+def _draw_names(
+    figure: Figure,
+    axes: Axes,
+    atlas: Atlas,
+    named: list[Hashable],
+    others: list[Hashable],
+    gap: float,
+) -> None:
+    """Put each name on the side of its node where it covers least. `gap` is in points."""
+    figure.draw_without_rendering()
+    reach, nodes = gap * figure.dpi / 72, [*named[:MAX_NAMED], *others]
+    centres = axes.transData.transform([atlas.point(node) for node in nodes])
+    taken = [Bbox([centre - reach * 0.8, centre + reach * 0.8]) for centre in centres]
+    sides = [(0, 1, "center", "bottom"), (0, -1, "center", "top")]
+    sides += [(1, 0, "left", "center"), (-1, 0, "right", "center")]
+    for node in nodes:
+        text = axes.annotate(
+            label(node),
+            atlas.point(node),
+            (0, 0),
+            textcoords="offset points",
+            fontsize=8 if node in named else 7,
+            color=INK if node in named else "#66717d",
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+            parse_math=False,
+            zorder=6,
+            in_layout=False,
+        )
+        boxes = []
+        for dx, dy, ha, va in sides:
+            text.set(position=(dx * gap, dy * gap), ha=ha, va=va)
+            boxes.append(text.get_window_extent())
+        clashes = [
+            box.count_overlaps(taken) + 2 * (box.x0 < 0 or box.x1 > figure.bbox.x1) for box in boxes
+        ]
+        dx, dy, ha, va = sides[side := int(np.argmin(clashes))]
+        text.set(position=(dx * gap, dy * gap), ha=ha, va=va)
+        taken.append(boxes[side])
