@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 import stackelberg as sg
-from stackelberg.cli.arguments import Seed, Settings, keywords
+from stackelberg.cli.arguments import GameArgument, Rounds, Seed, Settings, keywords
 
 
 def generate(
-    family: Annotated[str, typer.Argument(metavar="FAMILY", help="warehouse or search.")],
+    family: Annotated[str, typer.Argument(metavar="FAMILY", help="warehouse, search or grid.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The game file to write.")],
     width: Annotated[int | None, typer.Option(help="Cells across, or lanes.")] = None,
     height: Annotated[int | None, typer.Option(help="Cells down.")] = None,
@@ -19,12 +19,42 @@ def generate(
     units: Annotated[int | None, typer.Option(help="Units, and zones, in a search game.")] = None,
     targets: Annotated[int | None, typer.Option(help="Number of targets.")] = None,
     payoffs: Annotated[str | None, typer.Option(help="near-zero-sum or general-sum.")] = None,
+    obstacles: Annotated[
+        float | None, typer.Option(help="Share of a grid that is blocked.")
+    ] = None,
     seed: Seed = 0,
     settings: Settings = None,
 ) -> None:
     """Make a random game from a seed."""
     flags = keywords(None, width=width, height=height, rounds=rounds, targets=targets, seed=seed)
-    flags |= keywords(settings, defenders=defenders, units=units, payoffs=payoffs)
+    flags |= keywords(
+        settings, defenders=defenders, units=units, payoffs=payoffs, obstacles=obstacles
+    )
     game = sg.generate(family, **flags)
     sg.save(game, output)
     print(f"Wrote {output}: {len(game.places)} places, {game.rounds} rounds.")
+
+
+def convert(
+    source: GameArgument,
+    target: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="Ends in .toml, .ggame, .sgame, .grid, .efg or .nfg."
+        ),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as FILE.")] = None,
+    rounds: Rounds = None,
+    settings: Settings = None,
+) -> None:
+    """Write a game in another format. A tree written as .nfg becomes its reduced normal form."""
+    from stackelberg.adapters.files import check_writable
+    from stackelberg.cli.progress import compile_notice
+
+    path = target or output
+    if path is None or (target and output):
+        raise sg.OptionError("Name one file to write, as in `stackelberg convert depot depot.efg`.")
+    check_writable(path)
+    with compile_notice():
+        sg.save(sg.load(source, **keywords(settings, rounds=rounds)), path)
+    print(f"Wrote {path}.")

@@ -33,6 +33,13 @@ def load_openspiel(
     return from_openspiel(game)
 
 
+def register_package(name: str) -> None:
+    """Make a game that is written in Python known to OpenSpiel, if it is OpenSpiel's or ours."""
+    for start, package in PACKAGES.items():
+        if name.startswith(start):
+            importlib.import_module(package)
+
+
 def _checked(given: dict[str, Any], may_read_files: bool) -> dict[str, Any]:
     """A game's name and parameters, each of the type that OpenSpiel insists on."""
     name = str(given.get("name", ""))
@@ -54,9 +61,7 @@ def _checked(given: dict[str, Any], may_read_files: bool) -> dict[str, Any]:
 
 def _parameters(name: str) -> dict[str, Any]:
     """The parameters of a registered game, with their defaults."""
-    for start, package in PACKAGES.items():
-        if name.startswith(start):
-            importlib.import_module(package)
+    register_package(name)
     kinds = {kind.short_name: kind for kind in pyspiel.registered_games()}
     if name not in kinds:
         raise OptionError(f"OpenSpiel has no game {name!r}. {suggest(name, kinds)}")

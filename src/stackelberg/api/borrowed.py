@@ -1,0 +1,61 @@
+"""Solvers that are OpenSpiel's own, run on our games through the adapter."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import msgspec
+import pyspiel
+
+from stackelberg.adapters.openspiel.export import export
+from stackelberg.adapters.openspiel.policies import decision_points, read_policy
+from stackelberg.games.policy import Policy
+from stackelberg.games.protocol import Game
+from stackelberg.games.tree import TreeGame
+from stackelberg.games.unfold import to_tree
+from stackelberg.solvers.best_response import best_values, gains_against
+from stackelberg.solvers.run import Run
+
+GROWTH = 1.3  # the averages are scored whenever the iterations have grown by this factor
+
+
+@dataclass(frozen=True)
+class OpenSpielCFRPlus:
+    """OpenSpiel's C++ CFR+ (Tammelin 2014), which nears Nash equilibrium in constant-sum games.
+
+    It needs the whole tree, and holds Python's lock for an iteration at a time, so it can overrun
+    a time limit by one iteration.
+    """
+
+    iterations: Annotated[int, msgspec.Meta(ge=1)] = 1000
+
+    concept: ClassVar[str] = "nash"
+
+    def solve(self, game: Game, run: Run) -> None:
+        """Keep the leader's average strategy, and report the follower's and their NashConv."""
+        tree = to_tree(game, run.check)  # refuses what OpenSpiel would walk without end
+        spiel = export(game, run.check)
+        points = [decision_points(game, spiel, player, run.check) for player in (0, 1)]
+        solver = pyspiel.CFRPlusSolver(pyspiel.convert_to_cached_tree(spiel))
+        scored = 0
+        for done in range(1, self.iterations + 1):
+            run.check()
+            solver.evaluate_and_update_policy()
+            if done >= GROWTH * scored or done == self.iterations:
+                average, scored = solver.average_policy(), done
+                profile = [read_policy(average, player, points[player]) for player in (0, 1)]
+                nash_conv = _nash_conv(tree, profile)
+                run.keep(run.evaluate(profile[run.leader]), nash_conv)
+                run.details |= {
+                    "iterations": done,
+                    "nash_conv": nash_conv,
+                    "follower_average": profile[1 - run.leader],
+                }
+
+
+def _nash_conv(tree: TreeGame, profile: list[Policy]) -> float:
+    """The sum of what each player would gain by a best response."""
+    plans, total = [tree.plan(policy) for policy in profile], 0.0
+    for player, plan in enumerate(plans):
+        gains = gains_against(tree.outcomes, plans[1 - player], player, len(plan))[player]
+        total += float(best_values(tree.decisions[player], gains)[0][0] - gains @ plan)
+    return max(total, 0.0)
