@@ -1,0 +1,1 @@
+"""Defenders that learn from repeated play, and the attackers that they learn against."""

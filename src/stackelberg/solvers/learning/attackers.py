@@ -1,0 +1,126 @@
+"""The attackers that learners train against, by name, with their options."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from stackelberg.games.errors import GameError, OptionError, suggest
+from stackelberg.games.jit import offsets
+from stackelberg.games.policy import distribution
+from stackelberg.solvers.learning.arena import FAR, Arcs, Arena
+from stackelberg.solvers.learning.options import Count, Options, Share
+from stackelberg.solvers.learning.routes import Cheapest, Mixture, fresh_cheapest, fresh_walk
+from stackelberg.solvers.learning.timing import Timed, fresh_timed
+
+
+@dataclass(frozen=True)
+class FictitiousAttacker(Options):
+    """Takes a cheapest route, where a place costs `cell_cost` plus `visit_cost` for each visit."""
+
+    name: ClassVar[str] = "fictitious-play"
+
+    cell_cost: Annotated[int, Meta(ge=1, le=100_000)] = 1
+    visit_cost: Annotated[int, Meta(ge=0, le=1000)] = 1
+
+    def start(self, arena: Arena) -> Cheapest:
+        """The attacker of one run."""
+        return fresh_cheapest(arena, self.cell_cost, self.visit_cost)
+
+
+@dataclass(frozen=True)
+class TimingAttacker(Options):
+    """Best-responds to where the defender was in each round of about the last `memory` episodes."""
+
+    name: ClassVar[str] = "timing"
+
+    memory: Count = 100
+    replan_every: Count = 5
+    patience: Share = 0.99
+
+    def start(self, arena: Arena) -> Timed:
+        """The attacker of one run."""
+        return fresh_timed(arena, self.patience, self.memory, self.replan_every)
+
+
+@dataclass(frozen=True)
+class MixtureAttacker(Options):
+    """Draws from fixed routes, each a list of places from the attacker's start to a target.
+
+    Without `routes` it draws a target, and walks there by a shortest way.
+    """
+
+    name: ClassVar[str] = "mixture"
+
+    routes: Annotated[list[list[Any]], Meta(min_length=1)] | None = None
+    probabilities: list[float] | None = None
+
+    def start(self, arena: Arena) -> Mixture:
+        """The attacker of one run."""
+        start = arena.rules.attacker_start
+        if self.routes is None:
+            targets = np.flatnonzero(arena.toward[:, start] < FAR).tolist()
+            walks = [[start] for _ in targets]
+        else:
+            walks = [_states(arena, route, k + 1) for k, route in enumerate(self.routes)]
+            goals = arena.rules.place[arena.goals].tolist()
+            targets = [goals.index(arena.rules.place[walk[-1]]) for walk in walks]
+        odds = [1 / len(walks)] * len(walks) if self.probabilities is None else self.probabilities
+        if len(odds) != len(walks):
+            raise OptionError(
+                f"The attacker has {len(walks)} routes and {len(odds)} probabilities. "
+                "Give one for each route."
+            )
+        lengths = [len(walk) for walk in walks]
+        return Mixture(
+            walk=fresh_walk(arena, max(lengths)),
+            routes=Arcs(offsets(lengths), np.concatenate(walks)),
+            target=np.array(targets),
+            cumulative=np.cumsum(distribution(odds, "of the attacker's routes")),
+        )
+
+
+ATTACKERS: dict[str, Any] = {
+    kind.name: kind for kind in (FictitiousAttacker, MixtureAttacker, TimingAttacker)
+}
+
+
+def make_attacker(attacker: Any) -> Any:
+    """An attacker from its name, a mapping of `name` and options, or an object with `start`."""
+    if not isinstance(attacker, str | Mapping):
+        if not callable(getattr(attacker, "start", None)):
+            raise OptionError(f"{attacker!r} is not an attacker. Give it a method start(arena).")
+        return attacker() if isinstance(attacker, type) else attacker
+    options = {"name": attacker} if isinstance(attacker, str) else dict(attacker)
+    name = str(options.pop("name", FictitiousAttacker.name))
+    if name not in ATTACKERS:
+        raise OptionError(f"Unknown attacker {name!r}. {suggest(name, ATTACKERS)}")
+    known = [field.name for field in dataclasses.fields(ATTACKERS[name])]
+    for key in options.keys() - known:
+        raise OptionError(f"The attacker {name} has no option {key!r}. {suggest(key, known)}")
+    return ATTACKERS[name](**options)
+
+
+def _states(arena: Arena, route: Sequence[Hashable], number: int) -> list[int]:
+    """A route as attacker states. It passes targets by where it may, and attacks the last."""
+    rules, names = arena.rules, (*arena.game.places, None)
+    states = [rules.attacker_start]
+    ends = [target.node for target in arena.game.targets]
+    if len(route) < 2 or route[0] != names[states[0]] or route[-1] not in ends:
+        raise GameError(
+            f"The attacker's route {number} must begin at {names[states[0]]!r} and end at a "
+            f"target, such as {ends[0]!r}. List every place on the way."
+        )
+    for round_, name in enumerate(route[1:], 1):
+        moves = rules.attacker.to[slice(*rules.attacker.first[states[-1] :][:2])].tolist()
+        options = [state for state in moves if names[rules.place[state]] == name]
+        if not options:
+            raise GameError(
+                f"In round {round_} of route {number} the attacker cannot go from "
+                f"{route[round_ - 1]!r} to {name!r}. Keep to the links."
+            )
+        states.append(max(options) if round_ == len(route) - 1 else min(options))
+    return states

@@ -1,0 +1,129 @@
+"""The loop in which a defender and an attacker play episode after episode.
+
+Built-in players are named tuples of arrays with methods, for which the loop is compiled. With any
+other player the same function runs as plain Python.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+from numpy.random import Generator
+
+from stackelberg.games.jit import Flags, Ints, kernel, leaf
+from stackelberg.games.rules import (
+    CAUGHT,
+    DEFENDER,
+    ONGOING,
+    Rules,
+    payoff,
+    sighted_place,
+    sighting_chance,
+    step,
+)
+from stackelberg.solvers.learning.arena import Posts, onward
+
+
+class Record(NamedTuple):
+    """What happened in one run."""
+
+    wins: Flags  # [episodes] whether the attacker was caught
+    defender_visits: Ints  # [places + 1]
+    attacker_visits: Ints  # [places + 1], which sum to the steps played
+
+
+def _method(name: str) -> Callable[..., Any]:
+    """A function that calls this method of its first argument, inside kernels too."""
+
+    def call(player: Any, *arguments: Any) -> Any:
+        return getattr(player, name)(*arguments)
+
+    @overload(call, strict=False, jit_options={"forceinline": True, "_nrt": False})  # type: ignore[untyped-decorator]
+    def compiled(player: Any, *arguments: Any) -> Any:
+        method = getattr(player.instance_class, name)
+        return lambda player, *arguments: method(player, *arguments)
+
+    return call
+
+
+_begin, _act, _observe = _method("begin"), _method("act"), _method("observe")
+_plan, _move, _watch = _method("plan"), _method("move"), _method("watch")
+
+
+@leaf
+def draw(count: int, rng: Generator) -> int:
+    """One of the numbers below `count`, at random."""
+    return int(rng.random() * count) if count > 1 else 0
+
+
+@leaf
+def happens(chance: float, rng: Generator) -> bool:
+    """Whether an event of this probability takes place."""
+    return chance >= 1 or (chance > 0 and rng.random() < chance)
+
+
+@leaf
+def play(
+    rules: Rules,
+    posts: Posts,
+    defender: Any,
+    attacker: Any,
+    sees_all: bool,
+    episodes: tuple[int, int],
+    record: Record,
+    own_rng: Generator,
+    rng: Generator,
+    stop: Flags,
+) -> None:
+    """Play a range of episodes.
+
+    The defender draws from a generator of its own, so that not even its dice tell it of the
+    attacker's moves.
+    """
+    for episode in range(episodes[0], episodes[1]):
+        if stop[0]:
+            return
+        post, state, traces, clock = posts.start, rules.attacker_start, 0, 0
+        _begin(defender, episode, post, rules.place[state])
+        _plan(attacker, episode, rng)
+        for round_ in range(1, rules.rounds + 1):
+            action = _act(defender, post, own_rng)
+            after = onward(rules, posts, post, action, round_)
+            if rules.stumbles[state]:
+                first = rules.attacker.first[state]
+                ways = rules.attacker.first[state + 1] - first
+                entered = rules.attacker.to[first + draw(ways, rng)]
+            else:
+                entered = _move(attacker, round_, state, rng)
+            struck = happens(rules.strike[entered], rng)
+            sighted = happens(sighting_chance(rules, clock), rng)
+            before, units = posts.places[post], posts.places[after]
+            outcome, state, traces, clock, signal = step(
+                rules, before, units, state, entered, traces, clock, struck, sighted
+            )
+
+            place, done = rules.place[state], outcome != ONGOING or round_ == rules.rounds
+            seen = place if sees_all or done else sighted_place(rules, signal)
+            reward = payoff(rules, outcome, state, DEFENDER)
+            _observe(defender, post, action, after, seen, reward, done, outcome == CAUGHT)
+            record.attacker_visits[place] += 1
+            for unit in range(len(units)):
+                record.defender_visits[units[unit]] += 1
+                _watch(attacker, round_, units[unit])
+            post = after
+            if done:
+                record.wins[episode] = outcome == CAUGHT
+                break
+
+
+@kernel
+def play_compiled(*arguments: Any) -> None:
+    """`play`, for built-in players."""
+    play(*arguments)
+
+
+def empty_record(rules: Rules, episodes: int) -> Record:
+    """The record of a run that has not begun."""
+    defender_visits, attacker_visits = np.zeros((2, rules.nowhere + 1), np.int64)
+    return Record(np.zeros(episodes, np.bool_), defender_visits, attacker_visits)

@@ -1,0 +1,103 @@
+"""One seeded run: a fresh defender and a fresh attacker, built in or a user's own."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from stackelberg.games.errors import OptionError
+from stackelberg.games.jit import Flags
+from stackelberg.games.rules import attacker_may_enter
+from stackelberg.solvers.learning.arena import Arena
+from stackelberg.solvers.learning.episodes import empty_record, play, play_compiled
+from stackelberg.solvers.learning.guard import Guard
+from stackelberg.solvers.learning.planner import Planner
+from stackelberg.solvers.learning.qmdp import QMDP
+from stackelberg.solvers.learning.routes import Cheapest, Mixture
+from stackelberg.solvers.learning.timing import Timed
+
+Mind = QMDP | Planner | Guard
+Foe = Cheapest | Mixture | Timed
+
+
+class Training:
+    """A run in progress. Its result depends on the seed and its number, and on nothing else."""
+
+    def __init__(
+        self, arena: Arena, learner: Any, attacker: Any, episodes: int, seed: int, number: int = 0
+    ) -> None:
+        self.arena, self.sees_all = arena, bool(getattr(learner, "sees_all", False))
+        self.mind, self.foe = learner.start(arena), attacker.start(arena)
+        self.compiled = isinstance(self.mind, Mind) and isinstance(self.foe, Foe)
+        if not isinstance(self.mind, Mind):
+            self.mind = _OwnDefender(arena, self.mind)
+        if not isinstance(self.foe, Foe):
+            self.foe = _OwnAttacker(arena, self.foe)
+        self.record, self.played = empty_record(arena.rules, episodes), 0
+        self._rngs = [np.random.default_rng([seed, number, side]) for side in range(2)]
+
+    @property
+    def left(self) -> int:
+        """The episodes still to play."""
+        return len(self.record.wins) - self.played
+
+    def play(self, episodes: int, stop: Flags) -> None:
+        """Play up to so many more episodes. Setting `stop[0]` abandons them."""
+        span = self.played, self.played + min(episodes, self.left)
+        loop: Any = play_compiled if self.compiled else play
+        sides = self.mind, self.foe, self.sees_all
+        loop(self.arena.rules, self.arena.posts, *sides, span, self.record, *self._rngs, stop)
+        self.played = span[1]
+
+
+@dataclass(frozen=True)
+class _Own:
+    """Stands between the loop and a user's player, which needs only the methods that it uses."""
+
+    arena: Arena
+    player: Any
+
+    def _tell(self, method: str, *arguments: Any) -> None:
+        if hasattr(self.player, method):
+            getattr(self.player, method)(*arguments)
+
+    def _ask(self, method: str, options: range, *arguments: Any) -> int:
+        if not hasattr(self.player, method):
+            raise OptionError(
+                f"start(arena) returned {self.player!r}. Return an object with a method {method}."
+            )
+        answer = getattr(self.player, method)(*arguments)
+        if not isinstance(answer, Integral) or int(answer) not in options:
+            raise OptionError(
+                f"{type(self.player).__name__}.{method} returned {answer!r}. "
+                f"Return one of {list(options)}."
+            )
+        return int(answer)
+
+
+class _OwnDefender(_Own):
+    def begin(self, *arguments: Any) -> None:
+        self._tell("begin", *arguments)
+
+    def act(self, post: int, rng: Generator) -> int:
+        return self._ask("act", range(len(self.arena.actions(post))), post, rng)
+
+    def observe(self, *arguments: Any) -> None:
+        self._tell("observe", *arguments)
+
+
+class _OwnAttacker(_Own):
+    def plan(self, *arguments: Any) -> None:
+        self._tell("plan", *arguments)
+
+    def move(self, round_: int, state: int, rng: Generator) -> int:
+        rules = self.arena.rules
+        moves = rules.attacker.to[rules.attacker.first[state] : rules.attacker.first[state + 1]]
+        states = [to for to in moves.tolist() if attacker_may_enter(rules, to, round_)]
+        here, places = int(rules.place[state]), rules.place[states].tolist()
+        return int(states[self._ask("move", range(len(states)), round_, here, places, rng)])
+
+    def watch(self, *arguments: Any) -> None:
+        self._tell("watch", *arguments)
