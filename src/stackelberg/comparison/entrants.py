@@ -131,9 +131,17 @@ def _games(name: str | None, given: Any, shared: Sweep, remote: bool) -> Iterato
                     raise
                 yield GameEntry(spelled(Path(each).stem, settings), origin, refusal=str(error))
                 continue
-            default = name_of(game) if Path(each).suffix.lower() in READERS else each
+            default = _short_name(each, game)
             chosen = f"{name}/{default}" if name and files else name
             yield _game_entry(_label(chosen, default, settings, sweep), origin, game, remote)
+
+
+def _short_name(source: str, game: Game) -> str:
+    """Only our own files name their games. Others' have long titles, which often repeat."""
+    suffix = Path(source).suffix.lower()
+    if suffix == ".toml":
+        return name_of(game)
+    return Path(source).stem if suffix in READERS else source
 
 
 def _made(source: str, settings: dict[str, Any]) -> Game:

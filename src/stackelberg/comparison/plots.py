@@ -89,19 +89,24 @@ def value_against_time(measures: Measures) -> Figure:
     picks = np.linspace(0, len(games) - 1, min(MAX_PANELS, len(games))).round().astype(int)
     across = min(3, len(picks)) if len(picks) != 4 else 2
     down = math.ceil(len(picks) / across)
-    figure, styles = _figure(measures, max(4.0, 2.6 * down), hollow=False)
+    figure, styles = _figure(measures, 2.0 + 2.3 * down, below=True)
     for panel, game in enumerate(games[pick] for pick in picks):
         axes = figure.add_subplot(down, across, panel + 1)
         rows = [row for row in measures.by_game[game] if measures.values[row.run]]
         starts = [measures.values[row.run][0][0] for row in rows]
         times = _time_axis(axes, starts + [row.seconds or 0.0 for row in rows])
-        axes.axhline(measures.best[game], color="#d1d5db", linewidth=4, zorder=1)
+        best = measures.best[game]
+        axes.axhline(best, color="#d1d5db", linewidth=4, zorder=1)
         for solver, runs in grouped(rows, lambda row: row.solver).items():
             end = max(INSTANT, *(row.seconds or 0.0 for row in runs))
             until = np.append(times[times < end], end)
             curves = [_value_at(measures.values[row.run], until) for row in runs]
             _band(axes, until, np.array(curves), styles[solver], [len(until) - 1])
-        axes.set_title(_shortened(game, 120 // across - 6), parse_math=False, fontsize=9)
+        axes.set_title(_shortened(game, 120 // across - 2), parse_math=False, fontsize=9)
+        margin = 0.01 * (measures.spread[game] or 1.0)  # so that rounding does not fill the panel
+        axes.set_ylim(
+            min(axes.get_ylim()[0], best - margin), max(axes.get_ylim()[1], best + margin)
+        )
         axes.ticklabel_format(axis="y", useOffset=False)
         if panel % across == 0:
             axes.set_ylabel("Leader's value")
@@ -110,7 +115,7 @@ def value_against_time(measures: Measures) -> Figure:
 
 def solved_against_time(measures: Measures) -> Figure:
     """The share of games that each solver has solved, and has proved, by each moment."""
-    figure, styles = _figure(measures, 4.2, hollow=False)
+    figure, styles = _figure(measures, 4.2)
     moments = [measures.solved_at(row) for row in measures.rows]
     moments += [seconds_spent(row) or math.inf for row in measures.rows]
     panels = {"Reached the best known value": measures.solved_at, "Proved it optimal": proved_at}
@@ -125,7 +130,7 @@ def solved_against_time(measures: Measures) -> Figure:
                 for runs in seeds
             ]
             if np.any(shares):  # markers are staggered, since curves often coincide
-                _band(axes, times, np.array(shares), styles[solver], [-1 - 6 * number % 90])
+                _band(axes, times, np.array(shares), styles[solver], [-5 - 6 * number % 90])
         axes.set(title=title, ylim=(-0.02, 1.03), xlabel="Time")
         axes.yaxis.set_major_formatter(PercentFormatter(1.0))
     figure.axes[0].set_ylabel("Share of all games")
@@ -176,7 +181,9 @@ def _positions(sizes: dict[str, float]) -> dict[str, float]:
     return {game: 10**log for game, log in logs.items()}
 
 
-def _figure(measures: Measures, height: float, *, hollow: bool) -> tuple[Figure, dict[str, Any]]:
+def _figure(
+    measures: Measures, height: float, *, hollow: bool = False, below: bool = False
+) -> tuple[Figure, dict[str, Any]]:
     """An empty figure with its legend, and the style of each solver."""
     looks = zip(itertools.cycle(COLOURS), itertools.cycle(MARKERS))
     styles, handles, names = dict[str, Any](), [], []
@@ -189,7 +196,9 @@ def _figure(measures: Measures, height: float, *, hollow: bool) -> tuple[Figure,
         handles.append(Line2D([], [], color="#4b5563", marker="o", ls="", markerfacecolor="white"))
         names.append("hollow: some runs timed\nout or gave no answer")
     figure = Figure(figsize=(10, max(height, 0.25 * len(names))), layout="constrained")
-    legend = figure.legend(handles, [""] * len(names), loc="outside right upper", handlelength=2.8)
+    place: Any = "outside lower center" if below else "outside right upper"
+    columns = 4 if below else 1
+    legend = figure.legend(handles, [""] * len(names), loc=place, ncols=columns, handlelength=2.8)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)
     return figure, styles

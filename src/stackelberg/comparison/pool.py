@@ -86,6 +86,10 @@ class Worker:
             outcome = outcome.amended(seconds=watch.seconds)
         return outcome.amended(peak_memory_mb=round(watch.peak / MEGABYTE, 1), game_size=watch.size)
 
+    def ended(self) -> bool:
+        """Whether the process is gone."""
+        return self._process.poll() is not None
+
     def kill(self) -> None:
         """End the process and all that it started. Any thread may call this."""
         assert self._warden.stdin is not None
@@ -139,7 +143,7 @@ class Worker:
 
     def _listen(self) -> Any:
         """The worker's next message, or an empty one after a moment."""
-        ended = self._process.poll() is not None
+        ended = self.ended()
         if self._connection.poll(POLL):
             return self._connection.recv()
         if ended:  # but a child of its own holds the connection open
@@ -222,6 +226,8 @@ class Pool:
         with self._lock:
             if self._closed:
                 raise SolverError("The comparison has ended.")
+            while self._idle and self._idle[-1].ended():  # through no fault of this run
+                self._idle.pop().close()
             worker = self._idle.pop() if self._idle and not fresh else Worker()
             self._busy.add(worker)
         try:

@@ -49,10 +49,11 @@ class Comparison:
 
     def result(self, row: Row) -> Result:
         """The strategies and the whole trace of a row's run."""
-        if row.leader_value is not None and not row.message.startswith("The strategy was not"):
-            if isinstance(self._results, Path):
-                return Result.load(result_path(self._results, row.run))
-            return Result.from_json(self._results[row.run])
+        if not isinstance(self._results, Path):
+            if row.run in self._results:
+                return Result.from_json(self._results[row.run])
+        elif (path := result_path(self._results, row.run)).exists():
+            return Result.load(path)
         raise OptionError(f"{row.solver} left no strategy for {row.game}. {row.message}")
 
     def to_pandas(self) -> Any:
@@ -62,7 +63,8 @@ class Comparison:
         except ImportError as error:
             raise OptionError("This needs pandas. Run `pip install pandas`.") from error
         frame = pandas.DataFrame(map(dataclasses.asdict, self.rows), columns=COLUMNS)
-        optional = [each.name for each in dataclasses.fields(Row) if each.type == float | None]
+        numbers = (float | None, int | None)
+        optional = [each.name for each in dataclasses.fields(Row) if each.type in numbers]
         return frame.astype(dict.fromkeys(optional, float))
 
     def to_csv(self) -> str:

@@ -1,6 +1,7 @@
 """Users' own solvers and games: sending them to workers, and noticing when they change."""
 
 import dataclasses
+import dis
 import hashlib
 import re
 import site
@@ -10,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
 from stackelberg.games.errors import OptionError
@@ -79,7 +80,7 @@ def _parts(thing: Any) -> list[Any]:
             return [thing.co_code, thing.co_names, thing.co_consts]
         case FunctionType() if _is_users(thing.__module__):
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-            used = [thing.__globals__.get(name) for name in _names(thing.__code__)]
+            used = [thing.__globals__.get(name) for name in _globals_read(thing.__code__)]
             return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
         case type() if _is_users(thing.__module__):
             return [thing.__bases__, vars(thing)]
@@ -96,11 +97,11 @@ def _parts(thing: Any) -> list[Any]:
     return [re.sub(r"0x[0-9a-f]+", "", repr(thing))]
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _globals_read(code: CodeType) -> Iterator[str]:
+    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _globals_read(constant)
 
 
 def _is_users(name: str) -> bool:
