@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from stackelberg.games.errors import GameError, TooLargeError, UnsupportedError
-from stackelberg.games.policy import ROUNDING, distribution
+from stackelberg.games.policy import ROUNDING, Policy, distribution
 from stackelberg.games.protocol import CHANCE, TERMINAL, Game, State, Strategy, name_of
 from stackelberg.games.tree import Nodes, TreeGame
 
@@ -44,7 +44,14 @@ def facing(
     game: Game, player: int, strategy: Strategy, check: Callable[[], None] = lambda: None
 ) -> TreeGame:
     """The tree that the opponent faces: `player` becomes chance, less the moves it never makes."""
-    return _Walker(game, check, player, strategy).tree()
+    walker = _Walker(game, check, player, strategy)
+    tree = walker.tree()
+    if isinstance(strategy, Policy) and len(strategy) and walker.recognised is False:
+        raise GameError(
+            f"The strategy is for another game or player: player {player} meets none of its "
+            f"information states here, such as {next(iter(strategy))!r}."
+        )
+    return tree
 
 
 def estimate_nodes(game: Game) -> float:
@@ -130,6 +137,7 @@ class _Walker:
         self.game, self.check, self.fixed, self.strategy = game, check, fixed, strategy
         self.numbers: tuple[dict[Any, int], ...] = ({}, {}, {})  # by key; by labels for chance
         self.labels: tuple[list[tuple[str, ...]], ...] = ([], [], [])
+        self.recognised: bool | None = None  # whether a policy lists any state that it was asked at
 
     def tree(self) -> TreeGame:
         parts, stack, allowed = TreeParts(), [(0, self.game.initial_state())], PROBE_AFTER
@@ -184,6 +192,8 @@ class _Walker:
             odds = list(state.chances())
         elif player == self.fixed and self.strategy is not None:
             odds = list(self.strategy.probabilities(state))
+            if not self.recognised and isinstance(self.strategy, Policy):
+                self.recognised = state.information() in self.strategy
         elif player in (0, 1):
             return range(count), [1.0] * count
         else:

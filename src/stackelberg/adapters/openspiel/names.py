@@ -75,6 +75,8 @@ def _typed(key: str, value: Any, wanted: type) -> Any:
         return pyspiel.game_parameters_from_string(value)
     if type(value) is int and abs(value) >= 2**31:
         raise OptionError(f"{key} is {value}, past OpenSpiel's limit. Give a smaller number.")
-    if type(value) is wanted or (wanted is float and type(value) is int):
-        return wanted(value)
+    if wanted is float and type(value) is int:
+        return float(value)
+    if type(value) is wanted:
+        return value
     raise OptionError(f"{key} is {value!r}. Give {KINDS.get(wanted, 'text')}.")
