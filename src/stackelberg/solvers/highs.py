@@ -12,6 +12,14 @@ from stackelberg.solvers.clock import Clock, Stopped
 
 FEASIBILITY = 1e-9  # a tenth of the evaluator's tie, on payoffs scaled to a spread of 1
 WATCHED_SIZE = 200_000  # nonzeros from which a solve is long enough to poll for Ctrl-C
+SETUP_PIVOTS = 20  # what starting a solve costs
+#: Options tried in turn while HiGHS cannot decide a program, as on one that is barely infeasible.
+REMEDIES: tuple[dict[str, Any], ...] = (
+    {},
+    {},
+    {"presolve": "off", "simplex_strategy": 4},  # primal simplex
+    {"presolve": "on", "solver": "ipm"},
+)
 
 Status = highspy.HighsModelStatus
 
@@ -30,6 +38,7 @@ class LinearProgram:
     def __init__(self, clock: Clock, **options: Any) -> None:
         self.clock = clock
         self.highs = highspy.Highs()
+        self.work = 0.0  # rows and columns times pivots so far: a cost that no machine changes
         self._watched = False
         self.configure(
             **{
@@ -87,6 +96,12 @@ class LinearProgram:
         """Change one row's bounds."""
         _succeed(self.highs.changeRowBounds(row, lower, upper))
 
+    def make_integer(self, columns: ArrayLike) -> None:
+        """Allow some columns whole values only."""
+        indices = np.asarray(columns, np.int32)
+        kinds = np.full(len(indices), highspy.HighsVarType.kInteger.value, np.uint8)
+        _succeed(self.highs.changeColsIntegrality(len(indices), indices, kinds))
+
     def run(self) -> Any:
         """Run HiGHS in the time that is left, and return its model status."""
         self.clock.check()
@@ -97,6 +112,8 @@ class LinearProgram:
         # HiGHS counts its limit over all the runs of one model.
         self.highs.setOptionValue("time_limit", self.highs.getRunTime() + self.clock.remaining)
         self.highs.run()
+        pivots = SETUP_PIVOTS + self.highs.getInfoValue("simplex_iteration_count")[1]
+        self.work += pivots * (self.highs.getNumRow() + self.highs.getNumCol())
         return self.highs.getModelStatus()
 
     def poll(self, event: Any) -> None:
@@ -106,8 +123,11 @@ class LinearProgram:
 
     def solve(self) -> Solution | None:
         """The optimum, or None if the program is infeasible. Any other end raises."""
-        for _ in range(2):
+        for remedy in REMEDIES:
+            usual = {name: self.highs.getOptionValue(name)[1] for name in remedy}
+            self.configure(**remedy)
             status = self.run()
+            self.configure(**usual)
             if status == Status.kOptimal:
                 found = self.highs.getSolution()
                 value = self.highs.getObjectiveValue()
@@ -121,6 +141,11 @@ class LinearProgram:
             f"HiGHS ended with the status {self.highs.modelStatusToString(status)!r}. "
             "Try another solver, or payoffs that span fewer orders of magnitude."
         )
+
+    def ray(self) -> Floats:
+        """[rows] the direction in which the duals of an infeasible program grow, or zeros."""
+        _, found, values = self.highs.getDualRay()
+        return -np.array(values) if found else np.zeros(self.highs.getNumRow())
 
 
 def _succeed(status: Any) -> None:

@@ -8,7 +8,7 @@ from stackelberg.games.unfold import to_tree
 from stackelberg.solvers.run import Run
 from stackelberg.solvers.trees.form import SequenceForm
 from stackelberg.solvers.trees.inducing import Inducer
-from stackelberg.solvers.trees.strategies import count_strategies, pure_strategies
+from stackelberg.solvers.trees.strategies import Strategies
 
 MAX_STRATEGIES = 100_000
 
@@ -20,11 +20,12 @@ class MultipleLP:
     def solve(self, game: Game, run: Run) -> None:
         """Offer the best commitment for each, and prove the best of them optimal."""
         form = SequenceForm(to_tree(game, run.check), run)
-        if count_strategies(form.follower.decisions) > MAX_STRATEGIES:
+        strategies = Strategies.of(form.follower.decisions)
+        if strategies.total > MAX_STRATEGIES:
             raise TooLargeError(
                 f"{name_of(game)} is too large for lp: the follower has more than "
                 f"{MAX_STRATEGIES:,} pure strategies. Use the solver exact or o2uct."
             )
         form.start()
         inducer = Inducer(form)
-        form.prove(max(map(inducer.induce, pure_strategies(form.follower.decisions))))
+        form.prove(max(inducer.induce(strategies.plan(i)) for i in range(int(strategies.total))))

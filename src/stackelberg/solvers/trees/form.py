@@ -1,15 +1,15 @@
-"""The sequence form as solvers see it: leader and follower, with payoffs scaled to a spread of 1."""
+"""The sequence form as solvers see it: leader and follower, payoffs scaled to a spread of 1."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from stackelberg.games.graph import GraphGame
-from stackelberg.games.jit import Floats, Ints
-from stackelberg.games.tree import Decisions, TreeGame
-from stackelberg.solvers.best_response import TIE, gains_against, pure_plan, respond
+from stackelberg.games.jit import Floats, Ints, kernel, leaf, offsets
+from stackelberg.games.tree import Decisions, Outcomes, TreeGame
+from stackelberg.solvers.best_response import TIE, pure_plan, respond
 from stackelberg.solvers.evaluator import Evaluation, evaluate
 from stackelberg.solvers.run import OPTIMAL_GAP, Run
 
@@ -19,11 +19,38 @@ NOISE = 1e-12  # scaled payoffs that differ by less are equal
 Sparse = Any  # a SciPy sparse array
 
 
+class Ledger(NamedTuple):
+    """The outcomes filed under one player's sequences, so that a sparse plan is cheap to apply."""
+
+    first: Ints  # [sequences + 1]
+    other: Ints  # [pairs] the other player's sequence
+    payoffs: Floats  # [pairs, 2] the leader's and the follower's, weighted by chance
+    others: int  # how many sequences the other player has
+
+
+@leaf
+def add_gains(ledger: Ledger, sequence: int, weight: float, gains: Floats) -> None:
+    """Add what one sequence brings the leader and the follower to [2, the other's sequences]."""
+    for pair in range(ledger.first[sequence], ledger.first[sequence + 1]):
+        gains[0, ledger.other[pair]] += weight * ledger.payoffs[pair, 0]
+        gains[1, ledger.other[pair]] += weight * ledger.payoffs[pair, 1]
+
+
+@kernel
+def gains_of(ledger: Ledger, plan: Floats) -> Floats:
+    """[2, the other's sequences] the leader's and the follower's payoffs against a plan."""
+    gains = np.zeros((2, ledger.others))
+    for sequence in range(len(plan)):
+        if plan[sequence]:
+            add_gains(ledger, sequence, plan[sequence], gains)
+    return gains
+
+
 class Side:
     """One player's information sets and sequences."""
 
-    def __init__(self, tree: TreeGame, player: int) -> None:
-        self.player = player
+    def __init__(self, tree: TreeGame, outcomes: Outcomes, player: int, leader: int) -> None:
+        self.player, self._tree, self._outcomes, self._leader = player, tree, outcomes, leader
         self.decisions: Decisions = tree.decisions[player]
         self.parents: Ints = tree.parents[player]  # [infosets] sequences
         self.infosets, self.sequences = len(self.parents), tree.sequences(player)
@@ -45,21 +72,42 @@ class Side:
         """[1 + infosets] a one, then zeros."""
         return np.eye(1, 1 + self.infosets)[0]
 
+    @cached_property
+    def ledger(self) -> Ledger:
+        """The outcomes by this player's sequence."""
+        own, other = self._outcomes.sequence[[self.player, 1 - self.player]]
+        order = np.argsort(own, kind="stable")
+        payoffs = self._outcomes.payoffs[[self._leader, 1 - self._leader]].T[order]
+        first = offsets(np.bincount(own, minlength=self.sequences))
+        others = self._tree.sequences(1 - self.player)
+        return Ledger(first, other[order], np.ascontiguousarray(payoffs), others)
+
+    @property
+    def uniform(self) -> Floats:
+        """The realisation plan that picks every action at random."""
+        return self.realise(np.ones(self.sequences))
+
+    def realise(self, weights: Floats) -> Floats:
+        """The realisation plan that follows any weights by sequence, negative ones left out."""
+        return self._tree.plan(self._tree.policy(self.player, np.ascontiguousarray(weights)))
+
 
 class SequenceForm:
     """A tree game in one run. Values and bounds that pass through here are scaled."""
 
     def __init__(self, tree: TreeGame, run: Run) -> None:
         self.tree, self.run = tree, run
-        self.leader, self.follower = Side(tree, run.leader), Side(tree, 1 - run.leader)
         # The evaluator measures a graph game's ties on all its payoffs, reachable or not.
         spread = run.game.spread if isinstance(run.game, GraphGame) else tree.spread
         low, high = (np.array([f(each) for each in tree.leaf_payoffs.T]) for f in (np.min, np.max))
-        scale = np.where(spread > 0, spread, 1.0)
+        self.scale = scale = np.where(spread > 0, spread, 1.0)
         shift = np.clip(0.0, low, high)  # zeros stay zeros, so that matrices stay sparse
         outcomes = tree.outcomes
         payoffs = (outcomes.payoffs - np.outer(shift, outcomes.chance)) / scale[:, None]
         self.outcomes = outcomes._replace(payoffs=payoffs * (high > low)[:, None])
+        self.leader, self.follower = (
+            Side(tree, self.outcomes, player, run.leader) for player in (run.leader, 1 - run.leader)
+        )
         self._scale, self._shift = float(scale[run.leader]), float(shift[run.leader])
         self._indifferent = bool(low[run.leader] == high[run.leader])
         self.highest = (float(high[run.leader]) - self._shift) / self._scale
@@ -90,14 +138,11 @@ class SequenceForm:
         self.offer(pure_plan(self.leader.decisions, choice))
         self.prove(self.highest)
 
-    def respond(self, plan: Floats) -> tuple[Floats, float]:
-        """The follower's pure response to a realisation plan, and what the leader then gets."""
-        follower = self.follower
-        gains = gains_against(self.outcomes, plan, follower.player, follower.sequences)
-        reply, _ = respond(
-            follower.decisions, gains[follower.player], gains[self.leader.player], TIE
-        )
-        return pure_plan(follower.decisions, reply.choice), reply.other
+    def respond(self, plan: Floats) -> Floats:
+        """The follower's pure response to a realisation plan."""
+        leading, following = gains_of(self.leader.ledger, plan)
+        reply, _ = respond(self.follower.decisions, following, leading, TIE)
+        return pure_plan(self.follower.decisions, reply.choice)
 
     def evaluate(self, plan: Floats) -> Evaluation:
         """The evaluator's figures for a realisation plan of the leader."""

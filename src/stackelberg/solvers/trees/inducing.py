@@ -6,7 +6,7 @@ from scipy import sparse
 from stackelberg.games.jit import Floats
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.highs import LinearProgram, Solution
-from stackelberg.solvers.trees.form import SequenceForm, Sparse
+from stackelberg.solvers.trees.form import SequenceForm, Sparse, gains_of
 
 #: Shares of the evaluator's tie that a strategy may use, tried in turn until one nears the bound.
 TIE_SHARES = (0.0, 0.9, 0.999, 0.999999)
@@ -31,12 +31,17 @@ class Inducer:
 
     def __init__(self, form: SequenceForm) -> None:
         self.form, leader, follower = form, form.leader, form.follower
-        self.program = program = LinearProgram(form.run, presolve="off")
+        self.program = program = LinearProgram(form.run, presolve="off", simplex_scale_strategy=0)
         self.played = np.zeros(follower.sequences)
         self.bounds: dict[bytes, float] = {}
+        self.bound = -np.inf  # the highest of them
+        #: For each LP, what the follower's strategy that limited it gains by leader sequence.
+        self.rivals: list[Floats] = []
+        self._plan: Floats | None = None  # the last LP's optimum
         values, forgiven = 1 + follower.infosets, -sparse.eye_array(follower.sequences)
-        program.add_columns(np.zeros(leader.sequences), 0, np.inf)
-        program.add_columns(np.zeros(values), -np.inf, np.inf)
+        # With finite bounds the dual simplex method can go straight on when the costs change.
+        program.add_columns(np.zeros(leader.sequences), 0, 1)
+        program.add_columns(np.zeros(values), -2, 2)
         program.add_columns(np.zeros(follower.sequences), 0, np.inf)
         program.add_rows(0, np.inf, sparse.hstack([regrets(form), forgiven], format="csr"))
         total = np.repeat([[0.0, 1.0]], [leader.sequences + values, follower.sequences], axis=1)
@@ -54,16 +59,34 @@ class Inducer:
             self._aim(response)
             relaxed = self._solve(TIE)
             self.bounds[key] = bound = -np.inf if relaxed is None else relaxed.value
+            self.bound = max(self.bound, bound)
+            self._plan = None if relaxed is None else relaxed.columns[: self.form.leader.sequences]
+            self._note_rival(self.program.ray() if relaxed is None else relaxed.duals)
             for share in TIE_SHARES:
                 if not self.form.settled(bound) and (found := self._solve(share * TIE)):
                     self.form.offer(found.columns[: self.form.leader.sequences])
         return self.bounds[key]
 
+    def climb(self, plan: Floats) -> None:
+        """Induce the response to a plan, then the response to the result, until one recurs."""
+        self._plan = plan
+        while self._plan is not None:
+            response, self._plan = self.form.respond(self._plan), None
+            self.induce(response)
+
+    def _note_rival(self, duals: Floats) -> None:
+        """The duals of the regrets are a price times the response less a mixed strategy."""
+        follower = self.form.follower
+        shift = duals[: follower.sequences]
+        if (price := shift.max()) > 0:
+            rival = follower.realise(self.played - shift / price)
+            self.rivals.append(gains_of(follower.ledger, rival)[1].copy())
+
     def _aim(self, response: Floats) -> None:
         for sequence in np.flatnonzero(response != self.played).tolist():
             self.program.bound_row(sequence, 0, 0 if response[sequence] else np.inf)
         self.played = response
-        gains = response @ self.form.leader_payoffs
+        gains = gains_of(self.form.follower.ledger, response)[0]
         self.program.set_costs(np.arange(len(gains)), gains)
 
     def _solve(self, tie: float) -> Solution | None:

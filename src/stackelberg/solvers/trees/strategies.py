@@ -1,36 +1,73 @@
-"""Count and list a player's reduced pure strategies."""
+"""A player's reduced pure strategies, numbered so that none has to be stored."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from stackelberg.games.jit import Floats, kernel
+from stackelberg.games.jit import Flags, Floats, Ints, kernel, leaf
 from stackelberg.games.tree import Decisions
-from stackelberg.solvers.best_response import pure_plan
+
+
+class Strategies(NamedTuple):
+    """The reduced pure strategies that keep to some allowed sequences."""
+
+    decisions: Decisions
+    after: Floats  # [sequences] ways to play on after each; 0 if it is not allowed
+    within: Floats  # [infosets] ways to play from each
+
+    @classmethod
+    def of(cls, decisions: Decisions, allowed: Flags | None = None) -> "Strategies":
+        """Count them. `allowed` leaves each information set at least one action."""
+        after = np.ones(decisions.first[-1]) if allowed is None else allowed.astype(np.float64)
+        return cls(decisions, after, _count(decisions, after))
+
+    @property
+    def total(self) -> float:
+        """How many there are; infinite if astronomic."""
+        return float(self.after[0])
+
+    def plan(self, number: int) -> Floats:
+        """The realisation plan of one of them."""
+        return _plan(self, number)
 
 
 @kernel
-def count_strategies(decisions: Decisions) -> float:
-    """How many reduced pure strategies there are; infinite if astronomic."""
-    ways = np.ones(decisions.first[-1])
-    for sequence in range(len(ways) - 1, -1, -1):
-        for infoset in decisions.next[
-            decisions.first_next[sequence] : decisions.first_next[sequence + 1]
-        ]:
-            ways[sequence] *= ways[decisions.first[infoset] : decisions.first[infoset + 1]].sum()
-    return float(ways[0])
+def _count(decisions: Decisions, after: Floats) -> Floats:
+    within = np.zeros(len(decisions.first) - 1)
+    for sequence in range(len(after) - 1, -1, -1):
+        for i in range(decisions.first_next[sequence], decisions.first_next[sequence + 1]):
+            infoset = decisions.next[i]
+            for action in range(decisions.first[infoset], decisions.first[infoset + 1]):
+                within[infoset] += after[action]
+            if after[sequence]:
+                after[sequence] *= within[infoset]
+    return within
 
 
-def pure_strategies(decisions: Decisions) -> Iterator[Floats]:
-    """The realisation plan of each reduced pure strategy, counted off like an odometer."""
-    first, last = decisions.first[:-1], decisions.first[1:] - 1
-    choice = first.copy()
-    while True:
-        plan = pure_plan(decisions, choice)
-        yield plan
-        turnable = np.flatnonzero((plan[choice] > 0) & (choice < last))
-        if not len(turnable):
-            return
-        infoset = turnable[-1]
-        choice[infoset] += 1
-        choice[infoset + 1 :] = first[infoset + 1 :]
+@leaf
+def spell(strategies: Strategies, number: int, played: Ints, digits: Ints) -> int:
+    """Write a strategy's sequences to `played` and return how many. `digits` is scratch."""
+    decisions = strategies.decisions
+    played[0], digits[0], done, length = 0, number, 0, 1
+    while done < length:
+        sequence, rest = played[done], digits[done]
+        for i in range(decisions.first_next[sequence], decisions.first_next[sequence + 1]):
+            infoset = decisions.next[i]
+            rest, digit = divmod(rest, int(strategies.within[infoset]))
+            action = decisions.first[infoset]
+            while digit >= strategies.after[action]:
+                digit -= int(strategies.after[action])
+                action += 1
+            played[length], digits[length] = action, digit
+            length += 1
+        done += 1
+    return length
+
+
+@kernel
+def _plan(strategies: Strategies, number: int) -> Floats:
+    plan = np.zeros(len(strategies.after))
+    played, digits = np.empty(len(plan), np.int64), np.empty(len(plan), np.int64)
+    for i in range(spell(strategies, number, played, digits)):
+        plan[played[i]] = 1.0
+    return plan
