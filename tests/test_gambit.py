@@ -69,6 +69,8 @@ def in_order(rows):
         (GUESSING, 0.5),
         (HEAD + 't "" 1 "" { 7 0 }', 7),
         (TABLE + "{ 2 3 } 2 1 1 0 4 0 3 1 100 -1 100 -1", 3.5),
+        (TABLE + "{ 2 2 } 1 1 0 0 3 1.000000001 0 1e-9", 3),
+        (TABLE + "{ 3 4 } 0 0 1 -1 -1 1  -1 1 0 0 1 -1  1 -1 -1 1 0 0  0 0 1 -1 -1 1", 0),
     ],
 )
 def test_values_of_the_games_that_trip_other_readers(read, text, expected):

@@ -17,6 +17,8 @@ from open_spiel.python.policy import TabularPolicy
 
 import stackelberg as sg
 import stackelberg.openspiel
+from stackelberg.adapters.openspiel.export import export
+from stackelberg.solvers.clock import Clock, Stopped
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
 
@@ -233,7 +235,15 @@ def test_cfr_plus_nears_the_value_of_kuhn_poker(leader, expected):
 
 
 def test_cfr_plus_stops_at_the_time_limit_and_refuses_a_huge_tree():
-    result = sg.solve("openspiel:kuhn_poker", "openspiel-cfr+", iterations=10**9, time_limit=0.3)
+    result = sg.solve("openspiel:kuhn_poker", "openspiel-cfr+", time_limit=0.3)
     assert result.status == "time_limit"
     with pytest.raises(sg.TooLargeError):
-        sg.solve("openspiel:chess", "openspiel-cfr+")
+        sg.solve("openspiel:connect_four", "openspiel-cfr+")
+
+
+def test_a_check_ends_openspiels_walk_through_an_exported_game():
+    clock = Clock()
+    spiel = export(sample("warehouse"), clock.check)
+    clock.stop[0] = True
+    with pytest.raises(Stopped):
+        pyspiel.CFRPlusSolver(pyspiel.convert_to_cached_tree(spiel))

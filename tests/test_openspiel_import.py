@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyspiel
 import pytest
-from interop_samples import GUESSING, Signalling, value, write
+from interop_samples import Signalling, value, write
 from open_spiel.python.algorithms import get_all_states
 
 import stackelberg as sg
@@ -57,7 +57,7 @@ def test_parameters_come_from_the_string_or_from_keywords():
         ("mfg_garnet", "mean field"),
         ("liars_dice_ir", "imperfect recall"),
         ("dark_hex_ir", "imperfect recall"),
-        ("chess", "too large.*o2uct"),
+        ("connect_four", "too large.*o2uct"),
         ("kuhn_pokr", "Did you mean 'kuhn_poker'"),
         ("kuhn_poker(player=2)", "Did you mean 'players'"),
         ("kuhn_poker(players=two)", "whole number"),
@@ -77,10 +77,11 @@ def test_refusals_name_the_reason(name, reason, command):
     assert "Error: " in errors
 
 
-def test_chess_is_refused_after_few_steps():
+@pytest.mark.parametrize("name", ["chess", "blotto(coins=53,fields=3)"])  # 2.2 million nodes
+def test_a_game_past_the_limit_is_refused_after_few_steps(name):
     steps = []
-    with pytest.raises(sg.TooLargeError, match="2,000,000"):
-        sg.to_tree(sg.load("openspiel:chess"), lambda: steps.append(1))
+    with pytest.raises(sg.TooLargeError, match=r"2,000,000.*o2uct"):
+        sg.to_tree(sg.load(f"openspiel:{name}"), lambda: steps.append(1))
     assert len(steps) < 10_000
 
 
@@ -89,6 +90,12 @@ def test_a_saved_result_is_evaluated_without_naming_its_game(tmp_path, command):
     assert command("solve", "openspiel:kuhn_poker", "--leader", 1, "-o", saved)[0] == 0
     _, output, _ = command("evaluate", saved, "--json")
     assert json.loads(output)["leader_value"] == pytest.approx(1 / 18)
+
+
+def test_a_result_for_an_exported_game_holds_that_game():
+    result = sg.solve(sg.to_openspiel(Signalling()))
+    loaded = sg.Result.from_json(result.to_json())
+    assert sg.evaluate(loaded.game, loaded.strategy).leader_value == result.leader_value
 
 
 def test_a_saved_result_makes_openspiel_read_no_file(tmp_path):
@@ -144,10 +151,12 @@ class Detour(Signalling):
         return 1 + 2 * self.history[0], 0
 
 
-def test_histories_that_reach_one_position_stay_apart(tmp_path):
+def test_histories_that_reach_one_position_stay_apart():
     assert value(Detour()) == value(sg.to_openspiel(Detour())) == 3
-    sg.save(write(tmp_path, "guess.efg", GUESSING), tmp_path / "plain.efg")
-    assert value(pyspiel.load_efg_game((tmp_path / "plain.efg").read_text())) == pytest.approx(0.5)
+    spiel = pyspiel.load_game("nim(pile_sizes=2;2)")  # its states print as the piles alone
+    states = get_all_states.get_all_states(spiel).values()
+    assert len({str(state) for state in states}) < len(states)
+    assert len(sg.to_tree(sg.from_openspiel(spiel)).reach) == len(states)
 
 
 @pytest.mark.parametrize(

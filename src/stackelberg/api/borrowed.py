@@ -1,19 +1,22 @@
 """Solvers that are OpenSpiel's own, run on our games through the adapter."""
 
+import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import msgspec
 import pyspiel
 
 from stackelberg.adapters.openspiel.export import export
 from stackelberg.adapters.openspiel.policies import decision_points, read_policy
-from stackelberg.games.policy import Policy
+from stackelberg.games.jit import Floats
 from stackelberg.games.protocol import Game
 from stackelberg.games.tree import TreeGame
 from stackelberg.games.unfold import to_tree
 from stackelberg.solvers.best_response import best_values, gains_against
+from stackelberg.solvers.fictitious_play import DEFAULT_ITERATIONS
 from stackelberg.solvers.run import Run
+from stackelberg.solvers.trees.form import SequenceForm
 
 GROWTH = 1.3  # the averages are scored whenever the iterations have grown by this factor
 
@@ -26,25 +29,29 @@ class OpenSpielCFRPlus:
     a time limit by one iteration.
     """
 
-    iterations: Annotated[int, msgspec.Meta(ge=1)] = 1000
+    #: With None, run until the time limit or, without one, for `DEFAULT_ITERATIONS`.
+    iterations: Annotated[int, msgspec.Meta(ge=1)] | None = None
 
-    concept: ClassVar[str] = "nash"
+    concept = "nash"
 
     def solve(self, game: Game, run: Run) -> None:
         """Keep the leader's average strategy, and report the follower's and their NashConv."""
         tree = to_tree(game, run.check)  # refuses what OpenSpiel would walk without end
-        spiel = export(game, run.check)
+        form, spiel = SequenceForm(tree, run), export(game, run.check)
         points = [decision_points(game, spiel, player, run.check) for player in (0, 1)]
         solver = pyspiel.CFRPlusSolver(pyspiel.convert_to_cached_tree(spiel))
-        scored = 0
-        for done in range(1, self.iterations + 1):
+        total = self.iterations or (DEFAULT_ITERATIONS if math.isinf(run.limit) else math.inf)
+        done = scored = 0
+        while done < total:
             run.check()
             solver.evaluate_and_update_policy()
-            if done >= GROWTH * scored or done == self.iterations:
+            done += 1
+            if done >= GROWTH * scored or done == total:
                 average, scored = solver.average_policy(), done
                 profile = [read_policy(average, player, points[player]) for player in (0, 1)]
-                nash_conv = _nash_conv(tree, profile)
-                run.keep(run.evaluate(profile[run.leader]), nash_conv)
+                plans = [tree.plan(policy) for policy in profile]
+                nash_conv = _nash_conv(tree, plans)
+                run.keep(form.evaluate(plans[run.leader]), nash_conv)
                 run.details |= {
                     "iterations": done,
                     "nash_conv": nash_conv,
@@ -52,9 +59,9 @@ class OpenSpielCFRPlus:
                 }
 
 
-def _nash_conv(tree: TreeGame, profile: list[Policy]) -> float:
+def _nash_conv(tree: TreeGame, plans: list[Floats]) -> float:
     """The sum of what each player would gain by a best response."""
-    plans, total = [tree.plan(policy) for policy in profile], 0.0
+    total = 0.0
     for player, plan in enumerate(plans):
         gains = gains_against(tree.outcomes, plans[1 - player], player, len(plan))[player]
         total += float(best_values(tree.decisions[player], gains)[0][0] - gains @ plan)

@@ -56,7 +56,7 @@ def facing(
 
 def estimate_nodes(game: Game) -> float:
     """The size of a game's tree, estimated from random plays and infinite if astronomic."""
-    return _Walker(game, lambda: None).estimate()
+    return statistics.median(_Walker(game, lambda: None).estimates())
 
 
 def probe_recall(game: Game, moves: int = 300) -> None:
@@ -155,8 +155,9 @@ class _Walker:
             infoset = self._infoset(state, player, names, actions)
             child = parts.branch(node, player, infoset, odds) + len(odds)
             if child > allowed:
-                self._refuse_beyond(child, MAX_NODES)
-                self._refuse_beyond(self.estimate(), 1.5 * MAX_NODES)
+                self._refuse_beyond(child)
+                sizes = self.estimates()  # most far past the limit, or all somewhat past it
+                self._refuse_beyond(max(statistics.median(sizes) / 1.5, min(sizes) / 1.05))
                 allowed = MAX_NODES
             for action in reversed(actions):
                 child -= 1
@@ -164,8 +165,8 @@ class _Walker:
         keys = [list(self.numbers[0]), list(self.numbers[1])]
         return TreeGame(parts.nodes(), keys, self.labels, name_of(self.game))
 
-    def estimate(self) -> float:
-        """Knuth's estimate from random plays; a median of means, since its tail is heavy."""
+    def estimates(self) -> list[float]:
+        """Knuth's estimate of the size from random plays, five times, since its tail is heavy."""
         rng, means = random.Random(0), []
         for _ in range(5):
             sizes, steps = list[float](), 0
@@ -177,16 +178,16 @@ class _Walker:
                     width *= len(actions)
                     size += width
                     if size > ASTRONOMIC:
-                        return math.inf
+                        return [math.inf]
                     state, steps = state.child(rng.choice(actions)), steps + 1
                 sizes.append(size)
             means.append(sum(sizes) / len(sizes))
-        return statistics.median(means)
+        return means
 
     def _branches(self, state: State, player: int, count: int) -> tuple[Sequence[int], list[float]]:
         """Which of a state's moves to follow, and the probability that chance gives each."""
         if not 0 < count <= MAX_NODES:
-            self._refuse_beyond(count, MAX_NODES)
+            self._refuse_beyond(count)
             raise GameError("A state has no actions. Make its player TERMINAL.")
         if player == CHANCE:
             odds = list(state.chances())
@@ -228,8 +229,8 @@ class _Walker:
             )
         return number
 
-    def _refuse_beyond(self, nodes: float, limit: float) -> None:
-        if nodes > limit:
+    def _refuse_beyond(self, nodes: float) -> None:
+        if nodes > MAX_NODES:
             remedy = (
                 "Use the solver o2uct, which never builds the tree (or exact, on a graph game "
                 "without chance), or a smaller game."
