@@ -8,7 +8,6 @@ from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 
 MARGIN = 1e-6  # a bound this near the best value leaves nothing to find
-RIVALS = 8  # asked for at once, at an effort of 1
 
 
 class Follower(Protocol):
@@ -24,7 +23,7 @@ class Follower(Protocol):
     def play(self, choose: Choose) -> Response:
         """Build a pure strategy of the follower."""
 
-    def rivals(self, effort: int) -> list[Response]:
+    def rivals(self, most: int) -> list[Response]:
         """Responses that do best, or nearly, against the best strategy so far."""
 
     def bound(self, response: Response, floor: float) -> float:

@@ -13,19 +13,20 @@ from stackelberg.games.patrol import Patrol, Steps
 from stackelberg.games.patrol_fit import completed
 from stackelberg.games.rules import ATTACKER, DEFENDER, attacker_may_enter
 from stackelberg.solvers.best_response import TIE
-from stackelberg.solvers.o2uct.arena import MARGIN, RIVALS
+from stackelberg.solvers.o2uct.arena import MARGIN
 from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.patrol_tree import PatrolTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 from stackelberg.solvers.run import Run
 from stackelberg.solvers.walks.attacker import AttackerOracle, single_team
-from stackelberg.solvers.walks.branching import best_mix
 from stackelberg.solvers.walks.defender import DefenderOracle
+from stackelberg.solvers.walks.outcomes import best_mix
 from stackelberg.solvers.walks.payoffs import outcome_payoffs
 from stackelberg.solvers.walks.unstoppable import exposure
 
-WALKS, PLANS = 8, 3  # taken from one call of each oracle
+FEWEST_WALKS, MOST_WALKS, PLANS = 8, 256, 3  # taken from one call of each oracle
 WALK_WIDTH, PLAN_WIDTH = 4, 8  # of their beams, at an effort of 1
+WIDEST = 16  # the effort from which nothing grows further
 IDLE = 8  # sweeps for which an unused line is kept, at an effort of 1
 
 
@@ -58,12 +59,12 @@ class Walks:
             made.append(choose(moves))
         return tuple(made)
 
-    def rivals(self, effort: int) -> list[Response]:
+    def rivals(self, most: int) -> list[Response]:
         """The walks that do best against the best patrol so far."""
         patrol = self.run.best and self.run.best.strategy
         if not isinstance(patrol, Patrol):
             return []
-        return self.good_responses(patrol.steps, RIVALS * effort, WALK_WIDTH * min(effort, 8))
+        return self.good_responses(patrol.steps, most, width=most)
 
     def bound(self, response: Response, floor: float) -> float:
         """The best mix of the walk's own outcomes that leaves the attacker `floor`."""
@@ -106,6 +107,9 @@ class GraphArena(Walks):
     def __init__(self, game: GraphGame, run: Run) -> None:
         super().__init__(game, run)
         self.defender, self.effort = DefenderOracle(game, run), 1
+        self.walks_at_once = min(
+            max(game.rounds * len(game.targets) // 4, FEWEST_WALKS), MOST_WALKS
+        )
         patrol = completed(game, [tuple(game.rules.unit_start.tolist())], {})
         self.tree = PatrolTree(game, patrol.steps)
         run.offer(patrol)
@@ -117,7 +121,7 @@ class GraphArena(Walks):
 
     def widen(self, effort: int) -> bool:
         """Widen the oracles' beams."""
-        self.effort = effort
+        self.effort = min(effort, WIDEST)
         return False
 
     def tabulate(self, responses: Sequence[Response]) -> Floats:
@@ -128,7 +132,7 @@ class GraphArena(Walks):
     def consult(self, plan: Floats) -> list[Response]:
         """Good walks against a plan, which is offered to the run if it is the best so far."""
         steps = self.tree.steps(plan)
-        found = self.good_responses(steps, WALKS, WALK_WIDTH * min(self.effort, 8))
+        found = self.good_responses(steps, self.walks_at_once, WALK_WIDTH * self.effort)
         own, other = np.einsum("s,psw->pw", plan, self.tabulate(found))
         if own[other >= other.max() - TIE].max() > self.value + MARGIN / 10:
             with suppress(TooLargeError):  # a plan that cannot be scored is passed over
@@ -146,7 +150,7 @@ class GraphArena(Walks):
         """Add the best plans that a beam search finds. The first stands in for a bound."""
         walks = self.walks(responses)
         stakes = np.einsum("pw,pwt->wt", weights, self._outcomes(walks))
-        priced = self.defender.best_plans(walks, stakes, PLAN_WIDTH * min(self.effort, 8))
+        priced = self.defender.best_plans(walks, stakes, PLAN_WIDTH * self.effort)
         changed = self.tree.revise(priced.plans[:PLANS], walks, IDLE * self.effort)
         return float(priced.values[0]), changed
 

@@ -24,9 +24,12 @@ from stackelberg.solvers.o2uct.search import Stage
 
 GAIN = 1e-5  # the least that counts as progress
 FIRST_SWEEP, LONGEST_SWEEP = 32, 512  # passes
+PROMISE = 0.02  # a response that cannot gain this much waits for a later stage
+MOST_WAITING = 5_000
 MEMORY = 3  # averages span about the last third of the passes
 HAND_OVER = 16  # sweeps
-SECURING, INDUCING, CLIMBING = 20, 80, 25  # sweeps at an effort of 1: for a stage; for one response
+# Sweeps at an effort of 1: to start a stage, for all its responses, and for any one of them.
+SECURING, INDUCING, CLIMBING = 20, 80, 25
 
 
 class Patience(NamedTuple):
@@ -86,15 +89,19 @@ class Passes:
     def induce(self, response: Response) -> float:
         """The best value found for the leader with this response, or minus infinity."""
         if response not in self._tried and self._open(response):
-            self._tried.add(response)
-            self.values[response] = self._climb(response)
-            self.arena.hand_over()
+            margin = max(MARGIN, PROMISE / self.effort**2) if self._tried else MARGIN
+            if self._open(response, margin):
+                self._tried.add(response)
+                self.values[response] = self._climb(response, margin)
+                self.arena.hand_over()
+            elif len(self.values) < MOST_WAITING:
+                self.values.setdefault(response, -math.inf)
         return self.values.get(response, -math.inf)
 
-    def _open(self, response: Response) -> bool:
-        return self.bound(response) > self.arena.value + MARGIN
+    def _open(self, response: Response, margin: float = MARGIN) -> bool:
+        return self.bound(response) > self.arena.value + margin
 
-    def _climb(self, response: Response) -> float:
+    def _climb(self, response: Response, margin: float) -> float:
         arena, patience = self.arena, Patience(*(self.effort * each for each in self.patience))
         self.cache.add([response])
         self._restart()
@@ -104,7 +111,7 @@ class Passes:
             earned = self._grow(response)
             bound = earned / self._positive if self._positive else math.copysign(math.inf, earned)
             self.bounds[response] = min(bound, self.bounds.get(response, math.inf))
-            if bound <= arena.value + MARGIN:
+            if bound <= arena.value + margin:
                 break
             found = self._sweep(response)
             positive += found.positive

@@ -45,18 +45,21 @@ class NarrowedGame:
         return all(len(self.moves[key]) == len(self.labels[key]) for key in tree.keys[self.leader])
 
     def open_moves(self, tree: TreeGame, nodes: int) -> None:
-        """Add moves worth about this many nodes, first where the best policy is likely to be."""
+        """Add moves worth about this many nodes, first early in the best policy's lines."""
         keys, leader = tree.keys[self.leader], self.leader
         size, reach = _below(tree.nodes, tree.reach, leader, len(keys))
         reach *= self.best_plan(tree)[tree.parents[leader]] + 1e-3
-        wishes = []
+        wishes, depth = [], [0] * tree.sequences(leader)
         for infoset, key in enumerate(keys):
-            moves = self.moves[key]
+            moves, level = self.moves[key], depth[tree.parents[leader][infoset]] + 1
+            start = tree.decisions[leader].first[infoset]
+            depth[start : start + len(moves)] = [level] * len(moves)
             shut = sorted(set(range(len(self.labels[key]))) - set(moves))
             self.rng.shuffle(shut)
             cost = size[infoset] / len(moves)
             for rank, move in enumerate(shut, len(moves)):
-                wishes.append((-reach[infoset] * self.rng.random() / rank, key, move, cost))
+                urge = reach[infoset] * self.rng.uniform(0.2, 1.0) / (rank * level)
+                wishes.append((-urge, key, move, cost))
         for _, key, move, cost in sorted(wishes):
             self.moves[key].append(move)
             if (nodes := nodes - cost) <= 0:
@@ -90,7 +93,7 @@ class NarrowedGame:
     def _reached(self, tree: TreeGame, plan: Floats) -> Iterator[tuple[str, Floats]]:
         """The key of each set that a plan reaches, and the behaviour there."""
         policy = tree.policy(self.leader, plan)
-        for infoset in np.flatnonzero(tree.plan(policy)[tree.parents[self.leader]]):
+        for infoset in np.flatnonzero(tree.plan(policy)[tree.parents[self.leader]]).tolist():
             yield policy.infosets[infoset], policy[policy.infosets[infoset]]
 
 

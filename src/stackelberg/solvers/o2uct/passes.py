@@ -11,6 +11,7 @@ from stackelberg.games.jit import Flags, Floats, Ints, kernel, leaf
 from stackelberg.solvers.best_response import TIE
 
 LEADER, FOLLOWER = 0, 1
+ROUNDING = 1e-14
 NOBODY = -1  # as the wanted response: only hold the follower's best payoff down
 
 # Rows of `LeaderTree.moves`.
@@ -69,7 +70,7 @@ def _climb(tree: LeaderTree, worth: Floats, assessment: Floats) -> None:
         for move in range(start, stop):
             assessment[move] = worth[move] - mix
             spread += abs(assessment[move])
-        if spread < 1e-14:  # the update is free of scale, so it would take rounding for a signal
+        if spread < ROUNDING:  # the update is free of scale, so it would take rounding for a signal
             for move in range(start, stop):
                 assessment[move] = 0.0
         adjust(tree.moves, start, stop, assessment)
@@ -93,7 +94,7 @@ def realised(tree: LeaderTree) -> Floats:
 
 
 @leaf
-def _best_cached(payoffs: Floats, plan: Floats, wanted: int, gains: Floats) -> int:
+def _best_cached(payoffs: Floats, plan: Floats, wanted: int, gains: Floats, last: int) -> int:
     """The follower's best response in the cache, which is the wanted one if that ties."""
     for response in range(len(gains)):
         gains[response] = 0.0
@@ -102,11 +103,12 @@ def _best_cached(payoffs: Floats, plan: Floats, wanted: int, gains: Floats) -> i
         if weight > 0.0:
             for response in range(len(gains)):
                 gains[response] += weight * payoffs[FOLLOWER, move, response]
-    best = 0
-    for response in range(len(gains)):
-        if gains[response] > gains[best]:
-            best = response
-    if wanted != NOBODY and gains[wanted] >= gains[best] - TIE / 10:
+    best, top = last, -np.inf
+    for start, stop in ((last + 1, len(gains)), (0, last + 1)):  # ties take turns
+        for response in range(start, stop):
+            if gains[response] > top + ROUNDING:
+                best, top = response, gains[response]
+    if wanted != NOBODY and gains[wanted] >= top - TIE / 10:
         return wanted
     return best
 
@@ -121,12 +123,12 @@ def sweep(tree: LeaderTree, payoffs: Floats, wanted: int, passes: int, stop: Fla
     plan, record = np.zeros(sequences), np.zeros(sequences)
     worth, assessment = np.zeros(sequences), np.zeros(sequences)
     gains, against = np.zeros(responses), np.zeros(responses)
-    positive, induced, highest = 0, -np.inf, -np.inf
+    best, positive, induced, highest = 0, 0, -np.inf, -np.inf
     for _ in range(passes):
         if stop[0]:
             break
         _realise(tree, plan)
-        best, value = _best_cached(payoffs, plan, wanted, gains), 0.0
+        best, value = _best_cached(payoffs, plan, wanted, gains, best), 0.0
         for move in range(sequences):
             value += plan[move] * payoffs[LEADER, move, best]
             tree.moves[MEAN, move] += plan[move]

@@ -71,7 +71,7 @@ class PatrolTree:
         if not self.blind:
             for step, signal, to in _reactions(self.rules, plan, walks).tolist():
                 onward[step][signal] = to
-        added, visited, stack = [], [], [(0, 0)]
+        added, visited, stack = list[tuple[int, ...]](), [], [(0, 0)]
         while stack:
             node, step = stack.pop()
             for signal, after in onward[step].items():

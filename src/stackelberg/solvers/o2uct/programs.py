@@ -1,9 +1,11 @@
 """The inner steps of `o2uct-lp`: a linear program for each response."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from stackelberg.games.errors import SolverError
 from stackelberg.games.rules import DEFENDER
 from stackelberg.solvers.highs import LinearProgram
 from stackelberg.solvers.o2uct.arena import MARGIN
@@ -15,6 +17,23 @@ from stackelberg.solvers.trees.inducing import Inducer, regrets
 from stackelberg.solvers.walks.generation import Generation
 
 PROGRAMS = 40  # in a stage, at an effort of 1
+SECURING = 400
+
+
+class Unsecured(Exception):
+    """Securing has used all its programs, so the game is too hard to induce any response."""
+
+
+class _BoundedGeneration(Generation):
+    """Securing proves a bound after each program. With no time limit, only so many are allowed."""
+
+    solved = 0
+
+    def prove(self, bound: float) -> None:
+        super().prove(bound)
+        self.solved += 1
+        if self.solved > SECURING and math.isinf(self.run.limit):
+            raise Unsecured
 
 
 class _Programs:
@@ -40,7 +59,9 @@ class _Programs:
             if bound <= self.follower.value + MARGIN:
                 return -math.inf
             self.allowed -= 1
-            self.values[response] = min(self._solve(response, bound), self.follower.value)
+            self.values[response] = -math.inf
+            with suppress(SolverError):  # no bound rests on it, so a failed program is passed over
+                self.values[response] = min(self._solve(response, bound), self.follower.value)
         return self.values[response]
 
     def _solve(self, response: Response, bound: float) -> float:
@@ -52,13 +73,13 @@ class WalkPrograms(_Programs):
 
     def __init__(self, walks: Walks) -> None:
         super().__init__(walks)
-        self.walks, self.generation = walks, Generation(walks.game, walks.run)
+        self.walks, self.generation = walks, _BoundedGeneration(walks.game, walks.run)
 
     def prepare(self, effort: int) -> Stage:
         """At first, find the patrol that leaves the attacker least. Suggest the pooled walks."""
         walks, generation = self.walks, self.generation
         if self.floor == -math.inf:
-            generation.secure(walks.run.remaining / 2)
+            generation.secure()
         self.floor, self.allowed = generation.secured, PROGRAMS * effort
         pooled = walks.responses(generation.pools.walks)
         bounds = {each: walks.bound(each, self.floor) for each in pooled}

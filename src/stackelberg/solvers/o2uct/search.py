@@ -10,6 +10,7 @@ from stackelberg.solvers.o2uct.sampler import Response, Sampler
 from stackelberg.solvers.run import Run
 
 PLAY_OUTS = 1_000  # the most that are sampled in a stage, at an effort of 1
+RIVALS = 8  # asked for at once, at an effort of 1
 TOP_EFFORT = 8  # unless time is the only limit
 MOST_SAMPLED = 300_000  # play-outs after which the sampler starts afresh, to bound its memory
 
@@ -51,13 +52,15 @@ def search(
 
     for effort in _efforts(iterations, run):
         hints, grown = inner.prepare(effort)
+        if run.proved:
+            return
         if grown or sampler.root.visits > MOST_SAMPLED:
             sampler = Sampler(follower.play, exploration, rng)
         for guide in _guides(follower, sampler, hints, effort, run):
             run.check()
             sampler.play_out(reward, guide)
             run.details["play_outs"] += 1
-            if run.details["play_outs"] == iterations:
+            if run.details["play_outs"] == iterations or run.proved:
                 return
             if not inner.busy:
                 break
@@ -80,7 +83,7 @@ def _guides(
     hints, value = hints[::-1], -math.inf
     for _ in range(min(PLAY_OUTS * effort, MOST_SAMPLED)):
         if not hints and run.value > value:
-            hints, value = follower.rivals(effort)[::-1], run.value
+            hints, value = follower.rivals(RIVALS * min(effort, TOP_EFFORT))[::-1], run.value
         if hints:
             yield hints.pop()
         if not sampler.exhausted:

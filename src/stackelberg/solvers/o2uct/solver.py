@@ -1,9 +1,10 @@
 """O2UCT (Karwowski and Mandziuk, AAMAS 2019), and a variant whose inner step is a linear program.
 
 The outline and the node update are the poster's; the rest is a reconstruction or our own, as
-docs/o2uct.md sets out. Neither solver proves a bound.
+docs/o2uct.md sets out.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from stackelberg.solvers.evaluator import searches_graph
 from stackelberg.solvers.o2uct.arena import Arena
 from stackelberg.solvers.o2uct.graph_arena import GraphArena, Walks
 from stackelberg.solvers.o2uct.inner import Passes, Patience
-from stackelberg.solvers.o2uct.programs import TreePrograms, WalkPrograms
+from stackelberg.solvers.o2uct.programs import TreePrograms, Unsecured, WalkPrograms
 from stackelberg.solvers.o2uct.search import search
 from stackelberg.solvers.o2uct.tree_arena import TreeArena
 from stackelberg.solvers.run import Run
@@ -60,4 +61,5 @@ class O2UCTLP(_Sampling):
             inner = WalkPrograms(Walks(game, run))
         else:
             inner = TreePrograms(TreeArena(game, run, self.max_nodes))
-        search(inner.follower, inner, run, self.iterations, self.exploration)
+        with suppress(Unsecured):
+            search(inner.follower, inner, run, self.iterations, self.exploration)

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stackelberg.games.errors import TooLargeError
 from stackelberg.games.jit import Floats
 from stackelberg.games.policy import Policy
 from stackelberg.games.protocol import Game
 from stackelberg.games.tree import TreeGame
-from stackelberg.games.unfold import to_tree
-from stackelberg.solvers.best_response import TIE, best_values, gains_against
+from stackelberg.games.unfold import MAX_NODES, to_tree
+from stackelberg.solvers.best_response import TIE, best_values, pure_plan
 from stackelberg.solvers.evaluator import Evaluation
-from stackelberg.solvers.o2uct.arena import RIVALS
 from stackelberg.solvers.o2uct.narrowed import NarrowedGame
 from stackelberg.solvers.o2uct.passes import PROBABILITY, LeaderTree, realised
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 from stackelberg.solvers.run import Run
-from stackelberg.solvers.trees.form import NOISE, SequenceForm
+from stackelberg.solvers.trees.form import NOISE, SequenceForm, gains_of
 
 FIRST_NODES = 4_000  # in the first stage; the size grows with the square of the effort
 FULL = 0.7  # share of the size wanted that is enough
@@ -30,7 +30,14 @@ class NarrowedForm(SequenceForm):
     """The sequence form of a narrowed game, whose plans are scored in the whole game."""
 
     def __init__(self, game: NarrowedGame, run: Run) -> None:
-        super().__init__(to_tree(game, run.check), run)
+        try:
+            super().__init__(to_tree(game, run.check), run)
+        except TooLargeError as error:
+            raise TooLargeError(
+                f"{game.name} is too large for o2uct: against one line of the leader's play, the "
+                f"follower and chance still make over {MAX_NODES:,} states. Use fewer rounds or "
+                "a smaller game."
+            ) from error
         self.game = game
 
     def evaluate(self, plan: Floats) -> Evaluation:
@@ -72,24 +79,32 @@ class TreeArena:
             size = len(form.tree.nodes.player)
             if size > FULL * wanted or game.is_whole(form.tree):
                 break
+            before = {key: list(moves) for key, moves in game.moves.items()}
             game.open_moves(form.tree, min(2 * size, wanted - size))
-            form = NarrowedForm(game, self.run)
+            try:
+                form = NarrowedForm(game, self.run)
+            except TooLargeError:  # a new move led to far more states than its siblings
+                game.moves = before
+                break
         self.complete = game.is_whole(form.tree)
         self._use(form)
         return True
 
-    def rivals(self, effort: int) -> list[Response]:
-        """The best responses to the best plan so far, and to random plans ever further from it."""
+    def rivals(self, most: int) -> list[Response]:
+        """Best responses near the best plan, of a follower ever kinder to the leader."""
         form, tree, run = self.form, self.form.tree, self.run
         if isinstance(form, NarrowedForm):
             best = form.game.best_plan(tree)
         elif run.best is not None and isinstance(run.best.strategy, Policy):
             best = tree.plan(run.best.strategy)
-        found = []
-        for share in (0.0, *np.geomspace(1e-4, 0.5, RIVALS * effort)):
+        found, follower = [_moves(form.respond(best))], form.follower
+        for kindness in np.geomspace(1e-3, 4, most):
             run.check()
-            noise = tree.plan(tree.policy(run.leader, run.rng.exponential(size=len(best))))
-            found.append(_moves(form.respond(best + share * (noise - best))[0]))
+            noise = form.leader.realise(run.rng.exponential(size=len(best)))
+            plan = best + 0.5 * run.rng.random() ** 4 * (noise - best)
+            leading, following = gains_of(form.leader.ledger, plan)
+            _, choice = best_values(follower.decisions, following + kindness * leading)
+            found.append(_moves(pure_plan(follower.decisions, choice)))
         return list(dict.fromkeys(found))
 
     def play(self, choose: Choose) -> Response:
@@ -116,7 +131,8 @@ class TreeArena:
 
     def consult(self, plan: Floats) -> list[Response]:
         """The follower's best response. Remembers the best plan."""
-        response, value = self.form.respond(plan)
+        response = self.form.respond(plan)
+        value = float(plan @ self._gains(response)[0])
         if value > self.value + NOISE:
             self._record, self._plan = value, plan
         return [_moves(response)]
@@ -151,9 +167,7 @@ class TreeArena:
 
     def _gains(self, response: Floats) -> Floats:
         """[2, leader sequences] the leader's payoffs, then the follower's."""
-        leader = self.form.leader
-        gains = gains_against(self.form.outcomes, response, leader.player, leader.sequences)
-        return gains[::-1] if leader.player else gains
+        return gains_of(self.form.follower.ledger, response)
 
     def _most(self, gains: Floats) -> float:
         return float(best_values(self.form.leader.decisions, gains)[0][0])
