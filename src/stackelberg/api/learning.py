@@ -116,7 +116,7 @@ def learn(
     episodes = getattr(learner, "episodes", Learner.episodes) if episodes is None else episodes
     runs, episodes = whole_number(runs, "runs", most=MAX_RUNS), whole_number(episodes, "episodes")
     whole_number(runs * episodes, "runs times episodes", most=MAX_EPISODES)
-    attacker = make_attacker(_find(attacker or getattr(learner, "attacker", Learner.attacker)))
+    attacker = make_attacker(_find(attacker) or getattr(learner, "attacker", Learner.attacker))
     if isinstance(learner, Learner):
         learner = dataclasses.replace(learner, episodes=episodes, attacker=_described(attacker))
 

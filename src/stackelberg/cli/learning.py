@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from itertools import product
 from pathlib import Path
@@ -84,7 +85,7 @@ def learn(
     games = [sg.load(name, **given) for name in ([source] if source else TABLE_GAMES)]
 
     own = keywords(options)
-    for flag in own.keys() & {"game", "learner", "attacker", "runs", "episodes", "seed", "workers"}:
+    for flag in own.keys() & inspect.signature(sg.learn).parameters:
         raise sg.OptionError(f"{flag} is not a learner's option. See `stackelberg learn --help`.")
     first: Any = attacker or "fictitious-play"
     first = keywords(attacker_options, name=first) if attacker_options else first
@@ -137,6 +138,8 @@ def _train(
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     with compile_notice(), bar:
         task = bar.add_task("Learning", total=episodes)
+        for game, learner, (attacker, _) in jobs[1:]:  # a fault must not wait for the long runs
+            sg.learn(game, learner, attacker=attacker, runs=1, **(options | {"episodes": 1}))
         options = options | {"progress": lambda played: bar.advance(task, played)}
         return [
             sg.learn(game, learner, attacker=attacker, runs=runs, **options)

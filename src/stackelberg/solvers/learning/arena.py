@@ -17,7 +17,7 @@ from stackelberg.games.rules import Rules, unit_may_enter, unit_moves
 
 MAX_PAIRS = 101_000_000  # posts times places: a map of 100 by 100
 MAX_ACTIONS = 5_000_000  # over all posts
-FAR = 2**40  # the distance to what cannot be reached
+FAR = 2**46  # the distance to what cannot be reached
 
 
 class Arcs(NamedTuple):
@@ -96,6 +96,15 @@ def _in_time(rules: Rules, posts: Posts, post: int, round_: int) -> bool:
     for unit in range(posts.places.shape[1]):
         late |= not unit_may_enter(rules, unit, posts.places[post, unit], round_)
     return not late
+
+
+@leaf
+def occupies(units: Ints, place: int) -> bool:
+    """Whether any of the units stands at the place."""
+    found = False
+    for unit in range(len(units)):
+        found |= units[unit] == place
+    return found
 
 
 def reversed_arcs(arcs: Arcs) -> Arcs:

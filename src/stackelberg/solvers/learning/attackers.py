@@ -23,8 +23,8 @@ class FictitiousAttacker(Options):
 
     name: ClassVar[str] = "fictitious-play"
 
-    cell_cost: Annotated[int, Meta(ge=1, le=100_000)] = 1
-    visit_cost: Annotated[int, Meta(ge=0, le=1000)] = 1
+    cell_cost: Annotated[int, Meta(ge=1, le=10_000)] = 1
+    visit_cost: Annotated[int, Meta(ge=0, le=100)] = 1
 
     def start(self, arena: Arena) -> Cheapest:
         """The attacker of one run."""
@@ -33,7 +33,7 @@ class FictitiousAttacker(Options):
 
 @dataclass(frozen=True)
 class TimingAttacker(Options):
-    """Best-responds to where the defender was in each round of about the last `memory` episodes."""
+    """Learns the risk of each place in each round, and takes the safest way and moment."""
 
     name: ClassVar[str] = "timing"
 

@@ -99,6 +99,7 @@ def play(
             struck = happens(rules.strike[entered], rng)
             sighted = happens(sighting_chance(rules, clock), rng)
             before, units = posts.places[post], posts.places[after]
+            _watch(attacker, round_, state, units)
             outcome, state, traces, clock, signal = step(
                 rules, before, units, state, entered, traces, clock, struck, sighted
             )
@@ -110,7 +111,6 @@ def play(
             record.attacker_visits[place] += 1
             for unit in range(len(units)):
                 record.defender_visits[units[unit]] += 1
-                _watch(attacker, round_, units[unit])
             post = after
             if done:
                 record.wins[episode] = outcome == CAUGHT

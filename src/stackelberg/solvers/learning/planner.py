@@ -11,7 +11,7 @@ from numpy.random import Generator
 from stackelberg.games.errors import TooLargeError
 from stackelberg.games.jit import Floats, Ints, leaf
 from stackelberg.games.rules import DEFENDER, UNSEEN
-from stackelberg.solvers.learning.arena import Arcs, Arena, Posts
+from stackelberg.solvers.learning.arena import Arcs, Arena, Posts, occupies
 from stackelberg.solvers.learning.belief import (
     NEXT,
     NOW,
@@ -168,14 +168,6 @@ def _normalise(mind: Planner) -> None:
 
 
 @leaf
-def _guards(posts: Posts, post: int, place: int) -> bool:
-    found = False
-    for unit in range(posts.places.shape[1]):
-        found |= posts.places[post, unit] == place
-    return found
-
-
-@leaf
 def _sweep(mind: Planner) -> None:
     """One pass of value iteration over every pair of place and post."""
     posts, stakes = mind.posts, mind.stakes
@@ -193,14 +185,14 @@ def _sweep(mind: Planner) -> None:
             top = -np.inf
             for move in range(posts.first[post], posts.first[post + 1]):
                 top = max(top, prospect[posts.to[move]])
-            caught = _guards(posts, post, place)
+            caught = occupies(posts.places[post], place)
             mind.value[place, post] = stakes.capture[place] if caught else lost + goes_on * top
 
 
 @leaf
 def _unnoticed(mind: Planner, post: int, place: int) -> float:
     """The chance that the game goes on after the attacker arrives at a place."""
-    return 0.0 if _guards(mind.posts, post, place) else float(1 - mind.stakes.strike[place])
+    return 0.0 if occupies(mind.posts.places[post], place) else float(1 - mind.stakes.strike[place])
 
 
 @leaf

@@ -71,12 +71,12 @@ class Mixture(NamedTuple):
         return _follow(self.walk, round_, state, rng)
 
     @leaf
-    def watch(self, round_: int, place: int) -> None:
+    def watch(self, round_: int, state: int, units: Ints) -> None:
         """It pays the defender no heed."""
 
 
 class Search(NamedTuple):
-    """Adaptive A* (Koenig and Likhachev): costs only grow, so each search sharpens the next."""
+    """Adaptive A*: costs only grow, so each search sharpens the next."""
 
     floor: Ints  # [states] a consistent lower bound on the cost to a goal
     spent: Ints  # [states] the least cost from the start; `FAR` between searches
@@ -115,9 +115,10 @@ class Cheapest(NamedTuple):
         return _follow(self.walk, round_, state, rng)
 
     @leaf
-    def watch(self, round_: int, place: int) -> None:
-        """Count a visit."""
-        self.cost[place] += self.visit_cost
+    def watch(self, round_: int, state: int, units: Ints) -> None:
+        """Count the units' visits."""
+        for unit in range(len(units)):
+            self.cost[units[unit]] += self.visit_cost
 
 
 def fresh_cheapest(arena: Arena, cell_cost: int, visit_cost: int) -> Cheapest:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from stackelberg.games.errors import TooLargeError
 from stackelberg.games.jit import Floats, Ints, leaf
 from stackelberg.games.rules import ATTACKER, Rules, attacker_may_enter
-from stackelberg.solvers.learning.arena import FAR, Arena
+from stackelberg.solvers.learning.arena import FAR, Arena, occupies
 from stackelberg.solvers.learning.belief import best
 
 SLACK = 30  # rounds planned beyond twice the way to the farthest target
@@ -17,16 +17,19 @@ HEADING = 1e-9  # what a target is worth past the horizon, as a share of the lar
 
 
 class Timed(NamedTuple):
-    """Best-responds, by backward induction, to how often each place is guarded in each round."""
+    """Best-responds, by backward induction, to the risk of entering each state in each round.
+
+    A risk is measured only in episodes in which the attacker was one move away, so it allows for
+    how the defender reacts to sightings. A move never watched counts as safe, and gets tried.
+    """
 
     rules: Rules
     gain: Floats  # [states] expected from the strike on entering
     patience: float  # discount
-    memory: int  # episodes
+    memory: int  # watchings that a risk is averaged over
     replan_every: int
-    episodes: Ints  # [horizon + 1] that lasted until each round, up to `memory`
-    latest: Ints  # [1] the last round watched
-    guarded: Floats  # [horizon + 1, places + 1] the share of those episodes
+    watched: Floats  # [horizon + 1, states] how often, up to `memory`
+    risk: Floats  # [horizon + 1, states]
     worth: Floats  # [horizon + 2, states] of entering; the last row serves all later rounds
     value: Floats  # [states] scratch
     scores: Floats  # [most moves]
@@ -34,9 +37,8 @@ class Timed(NamedTuple):
     @leaf
     def plan(self, episode: int, rng: Generator) -> None:
         """Work out what each move is worth in each round."""
-        self.latest[0] = 0
         if episode % self.replan_every == 0:
-            for round_ in range(len(self.guarded) - 1, 0, -1):
+            for round_ in range(len(self.risk) - 1, 0, -1):
                 _back_up(self, round_)
 
     @leaf
@@ -50,17 +52,16 @@ class Timed(NamedTuple):
         return int(moves.to[first + best(self.scores, stop - first, rng)])
 
     @leaf
-    def watch(self, round_: int, place: int) -> None:
-        """Add a unit's place to the running average of its round."""
-        if round_ >= len(self.guarded):
+    def watch(self, round_: int, state: int, units: Ints) -> None:
+        """Note which of the moves open in this round would have met a unit."""
+        if round_ >= len(self.risk):
             return
-        if round_ != self.latest[0]:
-            self.latest[0] = round_
-            self.episodes[round_] = min(self.episodes[round_] + 1, self.memory)
-            kept, shares = 1 - 1 / self.episodes[round_], self.guarded[round_]
-            for each in range(len(shares)):
-                shares[each] = shares[each] * kept if shares[each] > HEADING else 0.0
-        self.guarded[round_, place] += 1 / self.episodes[round_]
+        rules = self.rules
+        for move in range(rules.attacker.first[state], rules.attacker.first[state + 1]):
+            to = rules.attacker.to[move]
+            self.watched[round_, to] = count = min(self.watched[round_, to] + 1, self.memory)
+            met = occupies(units, rules.place[to])
+            self.risk[round_, to] += (met - self.risk[round_, to]) / count
 
 
 def fresh_timed(arena: Arena, patience: float, memory: int, replan_every: int) -> Timed:
@@ -82,9 +83,8 @@ def fresh_timed(arena: Arena, patience: float, memory: int, replan_every: int) -
         patience=patience,
         memory=memory,
         replan_every=replan_every,
-        episodes=np.zeros(horizon + 1, np.int64),
-        latest=np.zeros(1, np.int64),
-        guarded=np.zeros((horizon + 1, rules.nowhere + 1)),
+        watched=np.zeros((horizon + 1, states)),
+        risk=np.zeros((horizon + 1, states)),
         worth=worth,
         value=np.zeros(states),
         scores=np.zeros(np.diff(rules.attacker.first).max()),
@@ -103,6 +103,6 @@ def _back_up(self: Timed, round_: int) -> None:
             total += later[rules.attacker.to[move]]
         self.value[state] = total / (stop - first) if rules.stumbles[state] else top
     for state in range(len(later)):
-        safe = max(0.0, 1 - self.guarded[round_, rules.place[state]])
+        safe = 1 - self.risk[round_, state]
         goes_on = (1 - rules.strike[state]) * self.patience * self.value[rules.foiled[state]]
         self.worth[round_, state] = safe * (self.gain[state] + goes_on)

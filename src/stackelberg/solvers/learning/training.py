@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stackelberg.games.errors import OptionError
-from stackelberg.games.jit import Flags
+from stackelberg.games.jit import Flags, Ints
 from stackelberg.games.rules import attacker_may_enter
 from stackelberg.solvers.learning.arena import Arena
 from stackelberg.solvers.learning.episodes import empty_record, play, play_compiled
@@ -99,5 +99,5 @@ class _OwnAttacker(_Own):
         here, places = int(rules.place[state]), rules.place[states].tolist()
         return int(states[self._ask("move", range(len(states)), round_, here, places, rng)])
 
-    def watch(self, *arguments: Any) -> None:
-        self._tell("watch", *arguments)
+    def watch(self, round_: int, state: int, units: Ints) -> None:
+        self._tell("watch", round_, units.tolist())
