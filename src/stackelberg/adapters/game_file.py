@@ -224,11 +224,18 @@ def to_tables(game: GraphGame) -> dict[str, Any]:
             for t in game.targets
         ],
     )
-    tables = {key: value for key, value in msgspec.to_builtins(file).items() if value != {}}
+    return _without_defaults(msgspec.to_builtins(file))
+
+
+def _without_defaults(tables: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the defaults that msgspec keeps: floats, empty tables and the ends of rows."""
     for target in tables["targets"]:
-        if target.get("probability") == 1:  # msgspec leaves out a default float only by identity
+        if target.get("probability") == 1:
             del target["probability"]
-    return tables
+    graph = tables["graph"]
+    for key in graph.keys() & {"links", "one_way"}:
+        graph[key] = [link[:2] if link[2] == 1 else link for link in graph[key]]
+    return {key: value for key, value in tables.items() if value != {}}
 
 
 def _graph_table(graph: nx.DiGraph, names: dict[Hashable, Name]) -> GraphTable:

@@ -16,6 +16,7 @@ from stackelberg.reports.wording import round_ranges, walk_text
 from stackelberg.solvers.evaluator import Evaluation
 
 SHOWN = 8  # routes or information states
+STOPS_SHOWN = 160  # so fewer routes if they are long
 
 
 def console() -> Console:
@@ -102,11 +103,12 @@ def _print_strategies(scored: Result | Evaluation) -> None:
 
 
 def _print_patrol(patrol: Patrol) -> None:
-    routes = patrol.routes(SHOWN)
+    stops = sum(map(len, patrol.routes(1)[0].walks))
+    routes = patrol.routes(min(SHOWN, max(1, STOPS_SHOWN // stops)))
     title = "Likeliest patrols" + (", while nothing is observed" if patrol.reacts else "")
     table = _table(title, "Probability", "Route")
     for route in routes:
-        walks = [walk_text(walk[walk[0] is None :]) for walk in route.walks]
+        walks = [walk_text(walk) for walk in route.walks]
         if len(walks) > 1:
             walks = [f"unit {k + 1}: {walk}" for k, walk in enumerate(walks)]
         table.add_row(f"{route.probability:.4f}", "\n".join(walks))

@@ -29,7 +29,7 @@ def is_geographic(graph: nx.Graph) -> bool:
 
 def checked_point(x: Any, y: Any, what: str, geographic: bool = False) -> Point:
     """Two coordinates as floats, if they are finite and, when geographic, on the globe."""
-    if not all(isinstance(each, Real) and abs(each) < 1e100 for each in (x, y)):
+    if not all(isinstance(each, Real) and -1e100 < float(each) < 1e100 for each in (x, y)):
         raise GameError(f"The coordinates of {what} are {x!r}, {y!r}. Give two finite numbers.")
     if geographic and (abs(x) > 180 or abs(y) > 90):
         raise GameError(

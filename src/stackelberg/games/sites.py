@@ -115,7 +115,9 @@ def _measured_arcs(graph: nx.Graph) -> Iterable[tuple[Hashable, Hashable, dict[s
         if length is None and tail in points and head in points:
             line = [points[tail], *link.get("shape", ()), points[head]]
             link["length"] = distances_along(line, geographic)[-1]
-        elif length is not None and not (isinstance(length, Real) and 0 <= length < math.inf):
+        elif length is not None and not (
+            isinstance(length, Real) and 0 <= float(length) < math.inf
+        ):
             raise GameError(
                 f"The link from {tail!r} to {head!r} has the length {length!r}. "
                 "Give a number of metres, at least 0."

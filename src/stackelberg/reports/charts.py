@@ -14,7 +14,8 @@ from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats
 from stackelberg.games.patrol import Attack
 from stackelberg.reports.exposure import Moments, first_round
-from stackelberg.reports.wording import figure_text, span
+from stackelberg.reports.findings import Score
+from stackelberg.reports.wording import span
 
 WIDTH = 7.4  # inches: the width of a printed page's text
 INK, FAINT, ALERT, ACCENT = "#1d2733", "#cdd3da", "#c4372b", "#1f5c99"
@@ -45,7 +46,7 @@ def interception_chart(
         cells, aspect=max(8, min(len(row), 30)), pad=0.02, format=PercentFormatter(1)
     )
     bar.ax.tick_params(labelsize=8)
-    bar.set_label("Chance of interception", fontsize=9)
+    bar.set_label("Interception", fontsize=9)
 
     named = list(row.items())[:: -(-len(row) // MAX_ROWS)]
     axes.set_yticks([y for _, y in named], [label(node) for node, _ in named], parse_math=False)
@@ -63,6 +64,7 @@ def interception_chart(
         axes.plot(xs, ys, "x", ms=size, color=ALERT, label="No patrol can stop it")
     if attack and attack.target is not None:
         spot = first_round(game, attack), row[attack.target]
+        axes.plot(*spot, "o", ms=10, mfc="none", mec="white", mew=3.8)
         axes.plot(*spot, "o", ms=10, mfc="none", mec=ALERT, mew=1.8, label="Attacker's best option")
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside upper center", ncols=2, frameon=False, fontsize=9)
@@ -70,22 +72,23 @@ def interception_chart(
     return figure
 
 
-def comparison_chart(panels: Mapping[str, Mapping[str, float | None]]) -> Figure:
+def comparison_chart(panels: Mapping[str, Mapping[str, Score | None]]) -> Figure:
     """The defender's value under each strategy, in a panel for each title."""
     names = list(next(iter(panels.values())))
     figure = Figure(figsize=(WIDTH, 0.85 + 0.32 * len(names)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)
     for axes, (title, values) in zip(grid[0], panels.items(), strict=True):
-        lengths = [value or 0.0 for value in values.values()]
+        lengths = [score.value if score else 0.0 for score in values.values()]
         colours = [ACCENT] + ["#9aa5b1"] * (len(names) - 1)
         bars = axes.barh(names, lengths, height=0.62, color=colours)
-        texts = ["not worked out" if v is None else figure_text(v) for v in values.values()]
+        texts = [str(score or "not worked out") for score in values.values()]
         axes.bar_label(bars, texts, padding=4, fontsize=9)
         axes.axvline(0, color=INK, linewidth=0.8)
         axes.set_title(title, fontsize=9)
         axes.set_xlabel("Defender's value (higher is better)", fontsize=9)
         axes.use_sticky_edges = False
         axes.margins(x=0.22 * len(panels))
+        axes.xaxis.set_major_locator(MaxNLocator(5))
         _plain(axes)
     grid[0, 0].invert_yaxis()
     return figure

@@ -14,7 +14,9 @@ from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.walks.attacker import AttackerOracle
 from stackelberg.solvers.walks.attacker_search import (
     BEST_EDGE,
+    ENDS,
     ENTERED,
+    NEXT,
     SOURCE,
     Teams,
     Unfolded,
@@ -75,12 +77,15 @@ def unstoppable_moments(game: GraphGame) -> Moments:
 
 
 class Prospects(AttackerOracle):
-    """Questions about each target and moment, put to the attacker's search."""
+    """Questions put to the search of an attacker who never makes the `barred` attacks."""
 
-    def __init__(self, game: GraphGame, clock: Clock) -> None:
+    def __init__(self, game: GraphGame, clock: Clock, barred: Moments | None = None) -> None:
         super().__init__(game, clock)
         self.game = game
         self.strikes = np.flatnonzero(game.rules.strike)  # each target's last stage, in order
+        for target, state in zip(game.targets, self.strikes, strict=True):
+            for first in (barred or {}).get(target.node, ()):
+                self.ceiling[first + target.duration - 1, state] = np.nan
 
     def interception(self, teams: Teams, width: int = 0) -> Floats:
         """[targets, rounds] the chance of catching the best attack that begins in each round.
@@ -110,16 +115,18 @@ class Prospects(AttackerOracle):
         np.fmin.at(chance, (cell[0][tied], cell[1][tied]), 1.0 - escapes[tied])
         return np.asarray(chance.clip(0.0, 1.0))
 
-    def value_without(self, teams: Teams, barred: Moments) -> float:
-        """The defender's value if the attacker never chooses these attacks."""
-        whole = self.ceiling.copy()
-        for target, state in zip(self.game.targets, self.strikes, strict=True):
-            for first in barred.get(target.node, ()):
-                self.ceiling[first + target.duration - 1, state] = np.nan
-        try:
+    def value(self, teams: Teams, width: int = 0) -> float:
+        """The defender's value. With a `width`, against the best walk that a beam search finds."""
+        if not width:
             return self.respond(teams, TIE * float(self.game.spread[ATTACKER]))[1].other
-        finally:
-            self.ceiling = whole
+        found = self._unfold(teams, -np.inf, width)
+        final = np.flatnonzero(found.edges[:, NEXT] == ENDS)
+        earned = found.earned[found.edges[final, SOURCE]] + found.gains[final, ATTACKER]
+        edge, value = final[earned.argmax()], 0.0
+        while edge >= 0:
+            value += float(found.gains[edge, DEFENDER])
+            edge = found.labels[found.edges[edge, SOURCE], BEST_EDGE]
+        return value
 
 
 def _label_rounds(found: Unfolded) -> Ints:

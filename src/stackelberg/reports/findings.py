@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,17 +20,31 @@ from stackelberg.games.policy import Uniform
 from stackelberg.games.protocol import Strategy
 from stackelberg.games.rules import ATTACKER, DEFENDER
 from stackelberg.reports.exposure import Moments, Prospects, coverage, unstoppable_moments
+from stackelberg.reports.wording import figure_text
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.evaluator import evaluate
 from stackelberg.solvers.walks.attacker import random_walkers, single_team
-from stackelberg.solvers.walks.attacker_search import Teams
 
 NEAR_TIE = 0.01  # of the attacker's best payoff
 BEAM = 4  # routes kept at each place when the full search is too large
 PLAN, ROTA, WALK = "This plan", "The given rota", "A uniform random walk"
 
 Answer = TypeVar("Answer")
+
+
+class Score(NamedTuple):
+    """The defender's value under a patrol."""
+
+    value: float
+    exact: bool  # against the attacker's best route, or only the best that a quick search found
+
+    def __str__(self) -> str:
+        return "about " * (not self.exact) + figure_text(self.value)
+
+    def over(self, rival: "Score") -> "Score":
+        """The gain over another patrol."""
+        return Score(self.value - rival.value, self.exact and rival.exact)
 
 
 @dataclass(frozen=True)
@@ -41,8 +55,8 @@ class Findings:
     interception: Floats | None  # [targets, rounds] by the attack's first round; NaN if impossible
     exact: bool  # whether those chances are for the best routes, or only the best that were found
     unstoppable: Moments | None
-    values: dict[str, float | None]  # the defender's: for the plan, any rota, and a random walk
-    stoppable_values: dict[str, float | None]  # the same without unstoppable attacks, if any exist
+    values: dict[str, Score | None]  # the defender's: for the plan, any rota, and a random walk
+    stoppable_values: dict[str, Score | None]  # the same less unstoppable attacks, if they matter
     near_tie_value: float | None  # against the most harmful option within 1% of the best
     gaps: list[str]
 
@@ -82,6 +96,19 @@ class Budget:
             return answer.result()
         return None
 
+    def search(self, what: str, find: Callable[[Clock, int], Answer]) -> tuple[Answer, bool] | None:
+        """The answer of a full search or else of a beam, and whether it is the full search's."""
+        if (answer := self.attempt(what, lambda clock: find(clock, 0))) is not None:
+            return answer, True
+        self.gaps.pop()
+        if (answer := self.attempt(what, lambda clock: find(clock, BEAM))) is None:
+            return None
+        self.gaps.append(
+            f"{what} is an estimate, from the best routes that a quick search found for the "
+            "attacker. It may have better ones."
+        )
+        return answer, False
+
 
 def is_zero_sum(game: GraphGame) -> bool:
     """Whether the defender always loses just what the attacker gains."""
@@ -103,17 +130,22 @@ def examine(result: Result, rota: Patrol | None, time_limit: float) -> Findings:
         unstoppable = budget.attempt(
             "The list of unstoppable attacks", lambda _: unstoppable_moments(game)
         )
-        interception, exact = _interception(game, teams, budget)
+        interception, exact = budget.search(
+            "Interception by target and time",
+            lambda clock, width: Prospects(game, clock).interception(teams, width),
+        ) or (None, False)
     near_tie = _near_tie(game, result, budget)
 
-    values: dict[str, float | None] = {PLAN: result.leader_value}
+    values: dict[str, Score | None] = {PLAN: Score(result.leader_value, True)}
     stoppable = {}
     if unstoppable:
-        stoppable[PLAN] = _stoppable_value(game, PLAN, result.strategy, unstoppable, budget)
+        stoppable[PLAN] = _value(game, PLAN, result.strategy, budget, unstoppable)
     for name, strategy in rivals.items():
         values[name] = _value(game, name, strategy, budget)
         if unstoppable:
-            stoppable[name] = _stoppable_value(game, name, strategy, unstoppable, budget)
+            stoppable[name] = _value(game, name, strategy, budget, unstoppable)
+    if all(_agree(value, values[name], game) for name, value in stoppable.items()):
+        stoppable = {}
     return Findings(
         coverage=dict(zip(game.places, coverage(game, teams).tolist(), strict=True)),
         interception=interception,
@@ -126,21 +158,12 @@ def examine(result: Result, rota: Patrol | None, time_limit: float) -> Findings:
     )
 
 
-def _interception(game: GraphGame, teams: Teams, budget: Budget) -> tuple[Floats | None, bool]:
-    chances = budget.attempt(
-        "Exact interception by target and time",
-        lambda clock: Prospects(game, clock).interception(teams),
+def _agree(a: Score | None, b: Score | None, game: GraphGame) -> bool:
+    return (
+        a is not None
+        and b is not None
+        and abs(a.value - b.value) <= 1e-6 * float(game.spread[DEFENDER])
     )
-    if not (exact := chances is not None):
-        chances = budget.attempt(
-            "An estimate of it", lambda clock: Prospects(game, clock).interception(teams, BEAM)
-        )
-        if chances is not None:
-            budget.gaps.append(
-                "The chances of interception are for the best routes that a quick search found. "
-                "The attacker may have safer ones."
-            )
-    return chances, exact
 
 
 def _near_tie(game: GraphGame, result: Result, budget: Budget) -> float | None:
@@ -157,20 +180,15 @@ def _near_tie(game: GraphGame, result: Result, budget: Budget) -> float | None:
     )
 
 
-def _value(game: GraphGame, name: str, strategy: Strategy, budget: Budget) -> float | None:
-    return budget.attempt(
-        f"The value of {name.lower()}",
-        lambda clock: evaluate(game, strategy, DEFENDER, clock).leader_value,
+def _value(
+    game: GraphGame, name: str, strategy: Strategy, budget: Budget, barred: Moments | None = None
+) -> Score | None:
+    what = f"The value of {name.lower()}" + " against stoppable attacks" * bool(barred)
+    if game.has_chance:
+        value = budget.attempt(what, lambda clock: evaluate(game, strategy, DEFENDER, clock))
+        return None if value is None else Score(value.leader_value, True)
+    teams = single_team(strategy.steps) if isinstance(strategy, Patrol) else random_walkers(game)
+    found = budget.search(
+        what, lambda clock, width: Prospects(game, clock, barred).value(teams, width)
     )
-
-
-def _stoppable_value(
-    game: GraphGame, name: str, strategy: Strategy, unstoppable: Moments, budget: Budget
-) -> float | None:
-    def search(clock: Clock) -> float:
-        teams = (
-            single_team(strategy.steps) if isinstance(strategy, Patrol) else random_walkers(game)
-        )
-        return Prospects(game, clock).value_without(teams, unstoppable)
-
-    return budget.attempt(f"The value of {name.lower()} against stoppable attacks", search)
+    return None if found is None else Score(*found)

@@ -5,23 +5,24 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
 from stackelberg.games.geography import Atlas, line_part
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.patrol import Attack
-from stackelberg.reports.charts import ALERT, BLUES, FAINT, INK, WIDTH, label
+from stackelberg.reports.charts import ALERT, FAINT, INK, WIDTH, label
 from stackelberg.reports.layout import aspect, drawing_atlas
 
 MAX_NAMED = 40  # places; on a larger site only those with a role are named
 MAX_VECTOR = 2_000  # places; more are drawn as one image, which keeps the page small
 BASE, DOOR = "#1b7f5c", "#8a4fb0"
+COVERAGE = ListedColormap(colormaps["YlGnBu"](np.linspace(0.27, 1, 256))).with_extremes(bad="white")
 
 
 def coverage_map(
@@ -38,17 +39,18 @@ def coverage_map(
     axes.set_aspect(aspect(atlas), adjustable="datalim")
     axes.margins(0.06)
 
-    size = float(np.clip(5000 / len(spots), 5, 130))  # points squared
+    size = float(np.clip(6000 / len(spots), 4, 130))  # points squared
     dense = len(spots) > MAX_VECTOR
     _draw_links(axes, game, atlas, dense)
     shares = np.array([coverage[place] for place in game.places])
     order = np.argsort(shares, kind="stable")
     order = order[(shares[order] > 0) | (not dense)]
     dots = axes.scatter(
-        *spots[order].T,
+        spots[order, 0],
+        spots[order, 1],
         s=np.where(order < len(game.graph), size, size / 2.5) * np.where(shares[order], 1.6, 0.6),
         c=np.where(shares[order] > 0, shares[order], np.nan),
-        cmap=BLUES.with_extremes(bad="white"),
+        cmap=COVERAGE,
         plotnonfinite=True,
         norm=PowerNorm(0.5, 0, shares.max()),
         edgecolors="#7d8894",
@@ -58,7 +60,8 @@ def coverage_map(
     )
     bar = figure.colorbar(dots, location="bottom", shrink=0.6, aspect=40, pad=0.01)
     bar.set_label("Share of the shift with a guard there (uncoloured: never)", fontsize=9)
-    bar.ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ticks = shares.max() * np.linspace(0, 1, 5) ** 2  # evenly spaced on this scale
+    bar.set_ticks(ticks.tolist(), labels=[f"{float(f'{100 * tick:.2g}'):g}%" for tick in ticks])
     bar.ax.tick_params(labelsize=8)
 
     ring = max(size * 3.4, 70)

@@ -36,8 +36,8 @@ def figure_text(value: float) -> str:
 
 
 def walk_text(places: Sequence[Hashable | None]) -> str:
-    """Places in order, with the number of rounds for a stay of several."""
-    stays = [(place, len(list(rounds))) for place, rounds in groupby(places)]
+    """Places from the start, if that is on the site, with the rounds of each stay of several."""
+    stays = [(place, len(list(rounds))) for place, rounds in groupby(places[places[0] is None :])]
     return " > ".join(
         f"{'outside' if place is None else place}" + (f" (x{rounds})" if rounds > 1 else "")
         for place, rounds in stays

@@ -96,7 +96,7 @@ def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     if not found:
         raise FileError("The table has a header and no rows. Add at least one.")
     numeric = [column.name for column in columns if column.numeric]
-    mark = _decimal_mark([row[name] for _, row in found for name in numeric if name in row])
+    mark = _decimal_mark({row[name] for _, row in found for name in numeric if name in row})
     return [
         Row(line, row, {n: _number(row[n], mark, delimiter, n, line) for n in numeric if n in row})
         for line, row in found
@@ -162,7 +162,7 @@ def _positions(header: list[str], columns: Sequence[Column]) -> dict[str, int]:
     return position
 
 
-def _decimal_mark(cells: list[str]) -> str | None:
+def _decimal_mark(cells: set[str]) -> str | None:
     """The decimal mark that the table's numbers show, if they show just one."""
     marks = set()
     for cell in cells:
