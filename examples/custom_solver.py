@@ -36,5 +36,5 @@ class HillClimb:
 
 if __name__ == "__main__":  # only so that the command can import this file
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    games = [sg.MatrixGame([[2, 4], [1, 3]], [[1, 0], [0, 1]], name="2x2"), "warehouse(rounds=3)"]
+    games = [sg.MatrixGame([[2, 4], [1, 3]], [[1, 0], [0, 1]], name="2x2"), "openspiel:kuhn_poker"]
     print(sg.compare(games, ["exact", "uniform", HillClimb(steps)], seeds=3, time_limit=10))

@@ -10,7 +10,7 @@ import stackelberg as sg
 most_rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 8
 seconds = float(sys.argv[2]) if len(sys.argv) > 2 else 2.0
 
-warehouse = sg.generate("warehouse", payoffs="general-sum", seed=1)
+warehouse = sg.generate("warehouse", width=4, height=4, seed=0)
 comparison = sg.compare(
     warehouse,
     ["exact", "milp", "sefce", "o2uct"],

@@ -18,7 +18,7 @@ for row in sg.compare(poker, solvers, options={"iterations": iterations}):
     print(f"Kuhn poker, {row.solver}: {row.leader_value:.4f}")
 
 # A warehouse game becomes an OpenSpiel game, and OpenSpiel's policy comes back as a strategy.
-warehouse = sg.generate("warehouse", rounds=3, payoffs="general-sum", seed=1)
+warehouse = sg.generate("warehouse", rounds=3)
 cfr = pyspiel.CFRPlusSolver(pyspiel.convert_to_cached_tree(sg.to_openspiel(warehouse)))
 for _ in range(iterations):
     cfr.evaluate_and_update_policy()

@@ -120,7 +120,9 @@ def solved_against_time(measures: Measures) -> Figure:
     moments += [seconds_spent(row) or math.inf for row in measures.rows]
     panels = {"Reached the best known value": measures.solved_at, "Proved it optimal": proved_at}
     for axes, (title, moment) in zip(
-        figure.subplots(1, 2, sharey=True), panels.items(), strict=True
+        figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06}),
+        panels.items(),
+        strict=True,
     ):
         times = _time_axis(axes, moments)
         for number, (solver, rows) in enumerate(measures.by_solver.items()):
