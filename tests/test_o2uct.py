@@ -98,7 +98,9 @@ def test_payoffs_of_a_grown_tree_are_the_oracles(setting):
         arena = GraphArena(game, run)
         Passes(arena, run, Patience(1, 1, 1)).prepare(1)
         plan = passes.realised(arena.choices)
-        walks, earned = arena.attacker.good_walks(single_team(arena.tree.steps(plan)), 50)
+        walks, earned = arena.generation.attacker.good_walks(
+            single_team(arena.tree.steps(plan)), 50
+        )
         tabulated = plan @ arena.tabulate(arena.responses(walks))[passes.FOLLOWER]
         assert tabulated * arena.scale[1] == pytest.approx(earned, abs=1e-9)
 
@@ -235,6 +237,14 @@ def test_a_site_with_several_guards(solver):
     value = -3 / (1 / 5 + 1 / 4 + 1 / 4 + 1 / 3 + 1 / 2)
     result = solve_until(site(2, 6), solver, value - 0.01)
     assert result.leader_value == pytest.approx(value, abs=0.01)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_attacks_that_nothing_can_stop_do_not_leave_the_rest_unguarded(solver):
+    game = sg.site_game(nx.path_graph(7), targets={0: 10, 3: 1, 5: 1}, rounds=2, guards=1, base=4)
+    result = sg.solve(game, solver)
+    assert result.leader_value == pytest.approx(-10)
+    assert result.details["value_against_stoppable_attacks"] == pytest.approx(-0.5, abs=1e-3)
 
 
 def test_securing_is_cut_short_when_there_is_no_time_limit(monkeypatch):

@@ -14,7 +14,7 @@ class Follower(Protocol):
     """The follower's side of a game, which is all that the outer loop sees."""
 
     highest: float  # the leader's highest payoff
-    complete: bool  # whether its responses and bounds are those of the whole game
+    complete: bool  # whether this stage's responses and bounds are those of the whole game
 
     @property
     def value(self) -> float:
@@ -43,8 +43,11 @@ class Arena(Follower, Protocol):
     def tabulate(self, responses: Sequence[Response]) -> Floats:
         """[2, sequences, responses] the leader's and the follower's payoffs at each sequence."""
 
-    def consult(self, plan: Floats) -> list[Response]:
-        """The follower's best response, then other good ones. Remembers the best plan."""
+    def consult(self, plan: Floats, securing: bool) -> list[Response]:
+        """The follower's best response, then other good ones. Remembers the best plan.
+
+        While `securing`, attacks that nothing can stop are set aside.
+        """
 
     def hand_over(self) -> None:
         """Give the run the best plan so far."""

@@ -9,7 +9,7 @@ import numpy as np
 from stackelberg.games.errors import TooLargeError
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats, Ints
-from stackelberg.games.patrol import Patrol, Steps
+from stackelberg.games.patrol import Patrol
 from stackelberg.games.patrol_fit import completed
 from stackelberg.games.rules import ATTACKER, DEFENDER, attacker_may_enter
 from stackelberg.solvers.best_response import TIE
@@ -18,11 +18,10 @@ from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.patrol_tree import PatrolTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
 from stackelberg.solvers.run import Run
-from stackelberg.solvers.walks.attacker import AttackerOracle, single_team
-from stackelberg.solvers.walks.defender import DefenderOracle
+from stackelberg.solvers.walks.attacker import single_team
+from stackelberg.solvers.walks.generation import Generation
 from stackelberg.solvers.walks.outcomes import best_mix
 from stackelberg.solvers.walks.payoffs import outcome_payoffs
-from stackelberg.solvers.walks.unstoppable import exposure
 
 FEWEST_WALKS, MOST_WALKS, PLANS = 8, 256, 3  # taken from one call of each oracle
 WALK_WIDTH, PLAN_WIDTH = 4, 8  # of their beams, at an effort of 1
@@ -33,15 +32,14 @@ IDLE = 8  # sweeps for which an unused line is kept, at an effort of 1
 class Walks:
     """The attacker's walks as responses. Entering state s in round t is move t * states + s."""
 
-    def __init__(self, game: GraphGame, run: Run) -> None:
-        self.game, self.run, self.rules = game, run, game.rules
-        self.states, self.scale = len(game.rules.place), np.where(game.spread > 0, game.spread, 1.0)
+    def __init__(self, generation: Generation) -> None:
+        self.generation, self.run, game = generation, generation.run, generation.game
+        self.rules, self.states, self.scale = game.rules, len(game.rules.place), generation.scale
         self.capture = game.rules.capture[game.rules.place] / self.scale  # [states, 2]
         self.success = game.rules.success / self.scale
         self.highest = float(max(self.capture[:, DEFENDER].max(), self.success[:, DEFENDER].max()))
-        self.attacker = AttackerOracle(game, run)
         self.complete = True
-        rounds, moves = np.nonzero(exposure(game))
+        rounds, moves = np.nonzero(generation.exposed)
         self._exposed = np.zeros((game.rounds + 1) * self.states, np.bool_)
         self._exposed[rounds * self.states + game.rules.attacker.to[moves]] = True
         self._kind = np.unique(self.capture, axis=0, return_index=True, return_inverse=True)[1:]
@@ -50,7 +48,7 @@ class Walks:
     @property
     def value(self) -> float:
         """The leader's value for the best strategy so far."""
-        return self.run.value / float(self.scale[DEFENDER])
+        return self.generation.best
 
     def play(self, choose: Choose) -> Response:
         """Build a walk, one round after another."""
@@ -64,12 +62,14 @@ class Walks:
         patrol = self.run.best and self.run.best.strategy
         if not isinstance(patrol, Patrol):
             return []
-        return self.good_responses(patrol.steps, most, width=most)
+        walks, _ = self.generation.attacker.good_walks(single_team(patrol.steps), most, width=most)
+        return self.responses(walks)
 
     def bound(self, response: Response, floor: float) -> float:
         """The best mix of the walk's own outcomes that leaves the attacker `floor`."""
         moves, (example, kind) = np.array(response), self._kind
         caught = example[kind[moves[self._exposed[moves]] % self.states]]
+        floor = max(floor, self.generation.secured)
         return self._best_mix(response[-1] % self.states, frozenset(caught.tolist()), floor)
 
     def walks(self, responses: Sequence[Response]) -> Ints:
@@ -84,10 +84,6 @@ class Walks:
         moves = walks + self.states * np.arange(walks.shape[1])
         lengths = (walks >= 0).sum(axis=1).tolist()
         return [tuple(row[:length]) for row, length in zip(moves.tolist(), lengths, strict=True)]
-
-    def good_responses(self, steps: Steps, most: int, width: int) -> list[Response]:
-        """Walks that do well against a patrol, by a beam search."""
-        return self.responses(self.attacker.good_walks(single_team(steps), most, width=width)[0])
 
     def _moves_after(self, move: int) -> list[int]:
         rules, (round_, state) = self.rules, divmod(move, self.states)
@@ -105,8 +101,9 @@ class GraphArena(Walks):
     """An `Arena` whose tree gains, after each sweep, the lines that the defender's oracle finds."""
 
     def __init__(self, game: GraphGame, run: Run) -> None:
-        super().__init__(game, run)
-        self.defender, self.effort = DefenderOracle(game, run), 1
+        super().__init__(Generation(game, run))
+        self.sets_aside = self.generation.stoppable is not self.generation.attacker
+        self.effort = 1
         self.walks_at_once = min(
             max(game.rounds * len(game.targets) // 4, FEWEST_WALKS), MOST_WALKS
         )
@@ -121,7 +118,7 @@ class GraphArena(Walks):
 
     def widen(self, effort: int) -> bool:
         """Widen the oracles' beams."""
-        self.effort = min(effort, WIDEST)
+        self.effort, self.complete = min(effort, WIDEST), not self.sets_aside
         return False
 
     def tabulate(self, responses: Sequence[Response]) -> Floats:
@@ -129,19 +126,22 @@ class GraphArena(Walks):
         walks = self.walks(responses)
         return self.tree.tabulate(walks, self._outcomes(walks))
 
-    def consult(self, plan: Floats) -> list[Response]:
+    def consult(self, plan: Floats, securing: bool) -> list[Response]:
         """Good walks against a plan, which is offered to the run if it is the best so far."""
-        steps = self.tree.steps(plan)
-        found = self.good_responses(steps, self.walks_at_once, WALK_WIDTH * self.effort)
-        own, other = np.einsum("s,psw->pw", plan, self.tabulate(found))
-        if own[other >= other.max() - TIE].max() > self.value + MARGIN / 10:
+        generation, steps = self.generation, self.tree.steps(plan)
+        attacker, team = generation.attacker, single_team(steps)
+        record = self.run.value
+        if securing and self.sets_aside:
+            attacker, record = generation.stoppable, generation.against_stoppable
+        walks, _ = attacker.good_walks(team, self.walks_at_once, width=WALK_WIDTH * self.effort)
+        own, other = plan @ self.tree.tabulate(walks, self._outcomes(walks))
+        if own[other >= other.max() - TIE].max() > record / self.scale[DEFENDER] + MARGIN / 10:
             with suppress(TooLargeError):  # a plan that cannot be scored is passed over
-                tie = TIE * float(self.game.spread[ATTACKER])
-                walk, reply, _ = self.attacker.respond(single_team(steps), tie)
-                found = self.responses(walk[None]) + found
-                if reply.other > self.run.value:
-                    self.run.offer(Patrol(self.game.places, steps))
-        return found
+                walk, reply, _ = attacker.respond(team, TIE * self.scale[ATTACKER])
+                walks = np.vstack([walk, walks])
+                if reply.other > record:
+                    generation.offer(steps)
+        return self.responses(walks)
 
     def hand_over(self) -> None:
         """Nothing is held back: `consult` has offered the best plan."""
@@ -150,7 +150,8 @@ class GraphArena(Walks):
         """Add the best plans that a beam search finds. The first stands in for a bound."""
         walks = self.walks(responses)
         stakes = np.einsum("pw,pwt->wt", weights, self._outcomes(walks))
-        priced = self.defender.best_plans(walks, stakes, PLAN_WIDTH * self.effort)
+        priced = self.generation.defender.best_plans(walks, stakes, PLAN_WIDTH * self.effort)
+        self.complete &= bool(priced.bound <= priced.values[0] + MARGIN)
         changed = self.tree.revise(priced.plans[:PLANS], walks, IDLE * self.effort)
         return float(priced.values[0]), changed
 

@@ -16,6 +16,7 @@ from stackelberg.solvers.o2uct.passes import (
     NOBODY,
     NORMALISER,
     Sweep,
+    polish,
     realised,
     sweep,
 )
@@ -45,7 +46,8 @@ class Passes:
 
     def __init__(self, arena: Arena, clock: Clock, patience: Patience) -> None:
         self.arena, self.clock, self.patience = arena, clock, patience
-        self.cache = Deviations(arena)
+        self.cache = self._securing = Deviations(arena)  # the one in use, and each phase's own
+        self._inducing = Deviations(arena)
         self.floor = -math.inf  # the follower gets at least this, whatever the leader does
         self.bounds: dict[Response, float] = {}
         self.values: dict[Response, float] = {}
@@ -67,16 +69,13 @@ class Passes:
         """Hold the follower's best payoff down, which raises `floor` and suggests responses."""
         self.effort, arena = effort, self.arena
         if grown := arena.widen(effort):
-            self.cache, self.floor, self.bounds, self.values = Deviations(arena), -math.inf, {}, {}
-        cache, self._tried = self.cache, set()
-        self._restart()
-        cache.add(arena.consult(realised(arena.choices)))
-        for _ in range(SECURING * effort):
-            self._sweep(None)
-            self.floor = max(self.floor, -self._grow(None) / cache.weights.sum())
-        arena.hand_over()
+            self._securing, self._inducing = Deviations(arena), Deviations(arena)
+            self.bounds, self.values = {}, {}
+        met = self._secure()
+        self.cache, self._tried = self._inducing, set()
+        self.cache.refresh()
+        self.cache.add(met)
         self._allowed = self.work + INDUCING * effort
-        met = [each for each, number in cache.numbers.items() if cache.weights[number] > 0]
         met.sort(key=self.bound, reverse=True)
         earlier = sorted(self.values, key=self.values.__getitem__, reverse=True)
         hints = dict.fromkeys([*earlier[:2], *met, *earlier])
@@ -101,8 +100,21 @@ class Passes:
     def _open(self, response: Response, margin: float = MARGIN) -> bool:
         return self.bound(response) > self.arena.value + margin
 
+    def _secure(self) -> list[Response]:
+        """Make feasibility passes for no response. Returns the deviations that they met lately."""
+        arena, cache = self.arena, self._securing
+        self.cache, self.floor = cache, -math.inf
+        cache.refresh()
+        self._restart()
+        cache.add(arena.consult(realised(arena.choices), securing=True))
+        for _ in range(SECURING * self.effort):
+            self._sweep(None)
+            self.floor = max(self.floor, -self._grow(None) / cache.weights.sum())
+        arena.hand_over()
+        return [each for each, number in cache.numbers.items() if cache.weights[number] > 0]
+
     def _climb(self, response: Response, margin: float) -> float:
-        arena, patience = self.arena, Patience(*(self.effort * each for each in self.patience))
+        arena, patience = self.arena, Patience(*(self.effort**2 * each for each in self.patience))
         self.cache.add([response])
         self._restart()
         self._positive = 1.0
@@ -137,12 +149,14 @@ class Passes:
         wanted = NOBODY if response is None else cache.numbers[response]
         found = sweep(tree, cache.payoffs, wanted, passes, self.clock.stop)
         self.clock.check()
+        mean = tree.moves[MEAN] / tree.moves[MEAN, 0]
+        value, plan = polish(cache.payoffs, found.plan, mean, wanted)
         cache.weights = kept * cache.weights + found.against
         self._positive = kept * self._positive + found.positive
         cache.trim(response)
-        if found.value > arena.value + MARGIN / 10:
-            cache.add(arena.consult(found.plan))
-        cache.add(arena.consult(tree.moves[MEAN] / tree.moves[MEAN, 0]))
+        if value > arena.value + MARGIN / 10:
+            cache.add(arena.consult(plan, response is None))
+        cache.add(arena.consult(mean, response is None))
         if self.work % HAND_OVER == 0:
             arena.hand_over()
         return found

@@ -32,8 +32,7 @@ class Sweep(NamedTuple):
     positive: int  # passes
     against: Floats  # [responses] feasibility passes
     induced: float  # the leader's best value with the wanted response
-    value: float  # and with any
-    plan: Floats  # [sequences] the realisation plan that earned `value`
+    plan: Floats  # [sequences] the realisation plan that was best for the leader, with any response
 
 
 @leaf
@@ -113,6 +112,35 @@ def _best_cached(payoffs: Floats, plan: Floats, wanted: int, gains: Floats, last
     return best
 
 
+@leaf
+def _earned(payoffs: Floats, plan: Floats, response: int) -> float:
+    total = 0.0
+    for move in range(len(plan)):
+        total += plan[move] * payoffs[LEADER, move, response]
+    return total
+
+
+@kernel
+def polish(payoffs: Floats, plan: Floats, mean: Floats, wanted: int) -> tuple[float, Floats]:
+    """Move from `plan` towards `mean` while its best response stays best; give the value there.
+
+    Passes swing about the optimum, so their mean is nearer to it but often just infeasible.
+    """
+    here, there = np.zeros(payoffs.shape[2]), np.zeros(payoffs.shape[2])
+    best, step = _best_cached(payoffs, plan, wanted, here, 0), 1.0
+    _best_cached(payoffs, mean, wanted, there, 0)
+    for rival in range(len(here)):
+        lead, loss = max(here[best] - here[rival], 0.0), there[rival] - there[best]
+        if loss > TIE / 10:
+            step = min(step, lead / (lead + loss))
+    if _earned(payoffs, mean, best) < _earned(payoffs, plan, best):
+        step = 0.0
+    moved = np.empty(len(plan))
+    for move in range(len(plan)):
+        moved[move] = (1 - step) * plan[move] + step * mean[move]
+    return _earned(payoffs, moved, best), moved
+
+
 @kernel
 def sweep(tree: LeaderTree, payoffs: Floats, wanted: int, passes: int, stop: Flags) -> Sweep:
     """Make passes against the cached responses, to induce the one numbered `wanted`.
@@ -128,9 +156,9 @@ def sweep(tree: LeaderTree, payoffs: Floats, wanted: int, passes: int, stop: Fla
         if stop[0]:
             break
         _realise(tree, plan)
-        best, value = _best_cached(payoffs, plan, wanted, gains, best), 0.0
+        best = _best_cached(payoffs, plan, wanted, gains, best)
+        value = _earned(payoffs, plan, best)
         for move in range(sequences):
-            value += plan[move] * payoffs[LEADER, move, best]
             tree.moves[MEAN, move] += plan[move]
         if value > highest:
             highest = value
@@ -146,4 +174,4 @@ def sweep(tree: LeaderTree, payoffs: Floats, wanted: int, passes: int, stop: Fla
                 own = 0.0 if wanted == NOBODY else payoffs[FOLLOWER, move, wanted]
                 worth[move] = own - payoffs[FOLLOWER, move, best]
         _climb(tree, worth, assessment)
-    return Sweep(positive, against, induced, highest, record)
+    return Sweep(positive, against, induced, record)

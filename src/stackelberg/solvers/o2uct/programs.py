@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from stackelberg.games.errors import SolverError
+from stackelberg.games.graph import GraphGame
 from stackelberg.games.rules import DEFENDER
 from stackelberg.solvers.highs import LinearProgram
 from stackelberg.solvers.o2uct.arena import MARGIN
@@ -13,6 +14,7 @@ from stackelberg.solvers.o2uct.graph_arena import Walks
 from stackelberg.solvers.o2uct.sampler import Response
 from stackelberg.solvers.o2uct.search import Stage
 from stackelberg.solvers.o2uct.tree_arena import TreeArena
+from stackelberg.solvers.run import Run
 from stackelberg.solvers.trees.inducing import Inducer, regrets
 from stackelberg.solvers.walks.generation import Generation
 
@@ -71,9 +73,10 @@ class _Programs:
 class WalkPrograms(_Programs):
     """On a graph: the programs of `exact`, whose rows and columns the oracles generate."""
 
-    def __init__(self, walks: Walks) -> None:
-        super().__init__(walks)
-        self.walks, self.generation = walks, _BoundedGeneration(walks.game, walks.run)
+    def __init__(self, game: GraphGame, run: Run) -> None:
+        self.generation = _BoundedGeneration(game, run)
+        self.walks = Walks(self.generation)
+        super().__init__(self.walks)
 
     def prepare(self, effort: int) -> Stage:
         """At first, find the patrol that leaves the attacker least. Suggest the pooled walks."""

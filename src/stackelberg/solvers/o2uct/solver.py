@@ -14,7 +14,7 @@ from stackelberg.games.graph import GraphGame
 from stackelberg.games.protocol import Game
 from stackelberg.solvers.evaluator import searches_graph
 from stackelberg.solvers.o2uct.arena import Arena
-from stackelberg.solvers.o2uct.graph_arena import GraphArena, Walks
+from stackelberg.solvers.o2uct.graph_arena import GraphArena
 from stackelberg.solvers.o2uct.inner import Passes, Patience
 from stackelberg.solvers.o2uct.programs import TreePrograms, Unsecured, WalkPrograms
 from stackelberg.solvers.o2uct.search import search
@@ -58,7 +58,7 @@ class O2UCTLP(_Sampling):
         """Offer each strategy that betters the last."""
         inner: WalkPrograms | TreePrograms
         if isinstance(game, GraphGame) and searches_graph(game, run.leader):
-            inner = WalkPrograms(Walks(game, run))
+            inner = WalkPrograms(game, run)
         else:
             inner = TreePrograms(TreeArena(game, run, self.max_nodes))
         with suppress(Unsecured):

@@ -129,7 +129,7 @@ class TreeArena:
             payoffs[:, :, column] = self._gains(self.as_plan(response))
         return payoffs
 
-    def consult(self, plan: Floats) -> list[Response]:
+    def consult(self, plan: Floats, securing: bool) -> list[Response]:
         """The follower's best response. Remembers the best plan."""
         response = self.form.respond(plan)
         value = float(plan @ self._gains(response)[0])
