@@ -19,6 +19,7 @@ REMEDIES: tuple[dict[str, Any], ...] = (
     {},
     {"presolve": "off", "simplex_strategy": 4},  # primal simplex
     {"presolve": "on", "solver": "ipm"},
+    {"presolve": "on", "primal_feasibility_tolerance": 100 * FEASIBILITY},  # a looser bound
 )
 
 Status = highspy.HighsModelStatus
@@ -122,7 +123,7 @@ class LinearProgram:
             event.interrupt()
 
     def solve(self) -> Solution | None:
-        """The optimum, or None if the program is infeasible. Any other end raises."""
+        """The optimum, or None if none is feasible or passes `objective_bound`. Other ends raise."""
         for remedy in REMEDIES:
             usual = {name: self.highs.getOptionValue(name)[1] for name in remedy}
             self.configure(**remedy)
@@ -132,7 +133,7 @@ class LinearProgram:
                 found = self.highs.getSolution()
                 value = self.highs.getObjectiveValue()
                 return Solution(value, np.array(found.col_value), np.array(found.row_dual))
-            if status == Status.kInfeasible:
+            if status in (Status.kInfeasible, Status.kObjectiveBound):
                 return None
             if status in (Status.kTimeLimit, Status.kInterrupt):
                 raise Stopped

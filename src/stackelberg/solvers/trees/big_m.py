@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from stackelberg.games.jit import Floats
-from stackelberg.solvers.best_response import TIE, best_values
+from stackelberg.solvers.best_response import best_values
 from stackelberg.solvers.trees.form import SequenceForm
 from stackelberg.solvers.trees.inducing import regrets
-from stackelberg.solvers.trees.program import Program, Rows
+from stackelberg.solvers.trees.program import FORGIVEN, Program, Rows
 
 
 def big_m_program(form: SequenceForm) -> Program:
@@ -33,7 +33,7 @@ def big_m_program(form: SequenceForm) -> Program:
             Rows(follower.source, follower.source, follower.flow @ response),
             Rows(0, np.inf, left),
             Rows(-np.inf, most, left + sparse.diags_array(most) @ response),
-            Rows(-np.inf, TIE, forgiven.sum(axis=0)[None]),
+            Rows(-np.inf, FORGIVEN, forgiven.sum(axis=0)[None]),
             Rows(0, np.inf, plan[outcomes.sequence[leader.player]] - mass),
             Rows(0, np.inf, response[outcomes.sequence[follower.player]] - mass),
             Rows(1, 1, (outcomes.chance @ mass)[None]),

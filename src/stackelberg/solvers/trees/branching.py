@@ -17,7 +17,7 @@ from stackelberg.solvers.best_response import best_values, pure_plan
 from stackelberg.solvers.highs import LinearProgram
 from stackelberg.solvers.trees.big_m import big_m_program
 from stackelberg.solvers.trees.correlated import correlated_program
-from stackelberg.solvers.trees.form import SequenceForm
+from stackelberg.solvers.trees.form import GAP, SequenceForm, gains_of
 from stackelberg.solvers.trees.inducing import Inducer
 from stackelberg.solvers.trees.program import Program, solve_integer
 from stackelberg.solvers.trees.screening import Screen
@@ -84,9 +84,9 @@ class Search:
         while self.open:
             branch = heapq.heappop(self.open)
             self._prove(branch)
-            advice = None if self._close(branch) else self._relax(program, branch)
-            if advice is not None and not self._screen(branch):
-                self._split(branch, advice)
+            optimum = None if self._close(branch) else self._relax(program, branch)
+            if optimum is not None and not self._screen(branch):
+                self._split(branch, optimum[program.plan], optimum[program.response])
 
     def _prove(self, current: Branch) -> None:
         others = self.open[0].rank if self.open else np.inf
@@ -110,11 +110,13 @@ class Search:
         return done
 
     def _relax(self, program: Program, branch: Branch) -> Floats | None:
-        """Bound a branch by the correlated program. Unless that closes it, return the advice."""
+        """Bound a branch by the correlated program. Unless that closes it, return its optimum."""
         model, decisions = self.model, self.form.follower.decisions
         model.bound_columns(program.response[1:], 0, branch.allowed[1:])
         if branch.basis is not None:
-            model.configure(simplex_dual_edge_weight_strategy=DEVEX)
+            model.configure(
+                simplex_dual_edge_weight_strategy=DEVEX, objective_bound=self.form.value
+            )
             model.highs.setBasis(branch.basis)
         spent, relaxed = model.work, model.solve()
         self.credit += model.work - spent
@@ -127,10 +129,10 @@ class Search:
             self.inducer.induce(pure_plan(decisions, best_values(decisions, advice)[1]))
         if not self.form.settled(branch.bound):
             self.inducer.climb(relaxed.columns[program.plan])
-        return None if self._close(branch) else advice
+        return None if self._close(branch) else relaxed.columns
 
-    def _split(self, branch: Branch, advice: Floats) -> None:
-        """Ban, or insist on, the likeliest action where advice is certain to come and most mixed."""
+    def _split(self, branch: Branch, plan: Floats, advice: Floats) -> None:
+        """Ban, or insist on, the likeliest action where mixed advice has the most at stake."""
         follower, allowed = self.form.follower, branch.allowed
         first, reach = follower.decisions.first, advice[follower.parents]
         splittable = (np.add.reduceat(allowed, first[:-1]) > 1) & (reach > CERTAIN)
@@ -139,7 +141,10 @@ class Search:
             self.closed = max(self.closed, self.inducer.induce(only))
             return
         doubt = reach - np.maximum.reduceat(advice, first[:-1])
-        infoset = np.where(splittable, doubt, -1.0).argmax()
+        gains = gains_of(self.form.leader.ledger, plan)[0]
+        extremes = (best_values(follower.decisions, sign * gains) for sign in (1, -1))
+        stake = sum(worth[best] for worth, best in extremes)  # the leader's best less its worst
+        infoset = np.where(splittable, doubt * (stake + GAP), -np.inf).argmax()
         actions = slice(first[infoset], first[infoset + 1])
         action = first[infoset] + np.where(allowed[actions], advice[actions], -1.0).argmax()
         banned, insisted = allowed.copy(), allowed.copy()

@@ -8,12 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from stackelberg.games.errors import TooLargeError
-from stackelberg.games.jit import Floats, Ints
+from stackelberg.games.jit import Ints
 from stackelberg.games.protocol import name_of
-from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.trees.form import SequenceForm, Side, Sparse
 from stackelberg.solvers.trees.inducing import regrets
-from stackelberg.solvers.trees.program import Program, Rows
+from stackelberg.solvers.trees.program import FORGIVEN, Program, Rows
 
 MAX_ENTRIES = 20_000_000
 
@@ -65,7 +64,7 @@ def correlated_program(form: SequenceForm) -> Program:
         rows=[
             Rows(0, 0, sparse.vstack([leader_flow, follower_flow, obeying[1:]], format="csr")),
             Rows(0, np.inf, copies.lift(losses, recommended)),
-            Rows(-np.inf, TIE, ties),
+            Rows(-np.inf, FORGIVEN, ties),
         ],
         plan=copies.column(0, np.arange(leader.sequences)),
         response=copies.column(every, 0),

@@ -6,10 +6,10 @@ from scipy import sparse
 from stackelberg.games.jit import Floats
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.highs import LinearProgram, Solution
-from stackelberg.solvers.trees.form import SequenceForm, Sparse, gains_of
+from stackelberg.solvers.trees.form import GAP, SequenceForm, Sparse, gains_of
 
 #: Shares of the evaluator's tie that a strategy may use, tried in turn until one nears the bound.
-TIE_SHARES = (0.0, 0.9, 0.999, 0.999999)
+TIE_SHARES = (0.0, 0.9, 0.99, 0.9999, 1 - 1e-7)
 
 
 def regrets(form: SequenceForm) -> Sparse:
@@ -31,7 +31,12 @@ class Inducer:
 
     def __init__(self, form: SequenceForm) -> None:
         self.form, leader, follower = form, form.leader, form.follower
-        self.program = program = LinearProgram(form.run, presolve="off", simplex_scale_strategy=0)
+        self.program = program = LinearProgram(
+            form.run,
+            presolve="off",
+            simplex_scale_strategy=0,  # payoffs are scaled already, and ties are in their units
+            primal_feasibility_tolerance=TIE / 100,
+        )
         self.played = np.zeros(follower.sequences)
         self.bounds: dict[bytes, float] = {}
         self.bound = -np.inf  # the highest of them
@@ -63,7 +68,8 @@ class Inducer:
             self._plan = None if relaxed is None else relaxed.columns[: self.form.leader.sequences]
             self._note_rival(self.program.ray() if relaxed is None else relaxed.duals)
             for share in TIE_SHARES:
-                if not self.form.settled(bound) and (found := self._solve(share * TIE)):
+                wanted = bound > self.form.value + (GAP if share else GAP / 10)
+                if wanted and (found := self._solve(share * TIE)):
                     self.form.offer(found.columns[: self.form.leader.sequences])
         return self.bounds[key]
 

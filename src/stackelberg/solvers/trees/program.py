@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stackelberg.games.jit import Floats, Ints
+from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.highs import FEASIBILITY, LinearProgram
 from stackelberg.solvers.trees.form import GAP, SequenceForm, Sparse
 from stackelberg.solvers.trees.inducing import Inducer
+
+#: The regret that a program forgives. Presolve and cuts round, so it has room beyond a tie.
+FORGIVEN = 3 * TIE
 
 
 class Rows(NamedTuple):
@@ -36,15 +40,14 @@ class Program(NamedTuple):
             model.add_rows(*rows)
 
 
-def solve_integer(form: SequenceForm, program: Program, **options: Any) -> None:
+def solve_integer(form: SequenceForm, program: Program) -> None:
     """Solve by HiGHS's branch and cut, with each response that it finds polished by an exact LP."""
     inducer, raised = Inducer(form), list[BaseException]()
     model = LinearProgram(
         form.run,
         mip_rel_gap=0.0,
         mip_abs_gap=GAP / 10,
-        mip_feasibility_tolerance=FEASIBILITY,
-        **options,
+        mip_feasibility_tolerance=FEASIBILITY,  # well below what is forgiven
     )
     program.load(model)
     model.make_integer(program.response)
