@@ -95,6 +95,12 @@ def test_names_that_differ_in_case_must_be_declared(tmp_path):
     assert len(read_site(links, nodes=write(tmp_path, "nodes.csv", "node\nGate\ngate\n"))) == 3
 
 
+def test_a_footnote_under_the_nodes_is_not_a_node(tmp_path):
+    nodes = write(tmp_path, "nodes.csv", "node,x,y\na,0,0\nSurveyed in May\n")
+    with pytest.raises(sg.GameError, match="Line 3: The node 'Surveyed in May' is not on the map"):
+        read_site(write(tmp_path, "links.csv", "from,to\na,b\n"), nodes=nodes)
+
+
 def feature(kind, coordinates, **properties):
     geometry = {"type": kind, "coordinates": coordinates}
     return {"type": "Feature", "properties": properties, "geometry": geometry}
@@ -168,7 +174,7 @@ def test_graphml_as_osmnx_saves_it(tmp_path, kind):
 
 
 def test_grid_maps_join_four_neighbours(tmp_path):
-    moving = write(tmp_path, "a.map", "type octile\r\nheight 2\r\nwidth 3\r\nmap\r\n..T\r\n@..\r\n")
+    moving = write(tmp_path, "a.map", "type octile\r\nheight 2\rwidth 3\nmap\r..T\r\n@..\r\n")
     ours = write(tmp_path, "a.grid", "rounds = 3\nDT#\n#.A\n")
     path = nx.DiGraph(nx.path_graph(["r0c0", "r0c1", "r1c1", "r1c2"]))
     assert arcs(read_site(moving)) == arcs(read_site(ours)) == dict.fromkeys(path.edges, 1)

@@ -95,13 +95,11 @@ def patrols(
     ] = None,
 ) -> None:
     """Draw routes from a plan, as .csv, .gpx or .geojson."""
-    from stackelberg.adapters.files import naming
     from stackelberg.api.sites import ROUND_SECONDS, draw_routes
     from stackelberg.reports.wording import counted
 
-    result = sg.Result.load(plan)
-    with naming(plan):
-        rota = draw_routes(result, count, seed=seed)
+    result = _load_plan(plan)
+    rota = draw_routes(result, count, seed=seed)
     if output:
         rota.save(output, start=start, every_hours=every_hours, round_seconds=round_seconds)
         print(f"Wrote {output}: {counted(count, 'route')}.")
@@ -131,11 +129,21 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise sg.FileError(f"{output}: A report is a web page. Give a name that ends in .html.")
     with compile_notice():
-        made = report(sg.Result.load(plan), rota=routes, time_limit=time_limit)
+        made = report(_load_plan(plan), rota=routes, time_limit=time_limit)
     made.save(output)
     print(f"Wrote {output}.")
     for gap in made.findings.gaps:
         _note(gap)
+
+
+def _load_plan(path: Path) -> "sg.Result":
+    from stackelberg.adapters.files import naming
+    from stackelberg.api.sites import patrol_teams
+
+    result = sg.Result.load(path)
+    with naming(path):
+        patrol_teams(result)  # refuses a result that holds no patrol
+    return result
 
 
 def _note(text: str) -> None:

@@ -18,13 +18,14 @@ def read_grid_map(path: Path) -> nx.MultiDiGraph:
 
 def read_movingai(path: Path) -> nx.MultiDiGraph:
     """The passable cells of a MovingAI map."""
-    parts = re.split(r"(?im)^\s*map\s*$", read_text(path), maxsplit=1)
-    if len(parts) < 2:
+    lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
+    start = next((k for k, line in enumerate(lines) if line.casefold() == "map"), None)
+    if start is None:
         raise FileError("The line `map` is missing. Put it between the header and the rows.")
-    header, rows = parts[0], [row.strip() for row in parts[1].splitlines() if row.strip()]
+    header, rows = "\n".join(lines[:start]), lines[start + 1 :]
     graph = parse_map(rows, floor=".GS", obstacles="T@OW", marks="").graph
     for key, found in (("height", len(rows)), ("width", len(rows[0]))):
-        stated = re.search(rf"(?im)^\s*{key}\s+(\S+)", header)
+        stated = re.search(rf"(?im)^{key}\s+(\S+)", header)
         if stated and stated[1] != str(found):
             raise FileError(
                 f"The header gives a {key} of {stated[1]}, but the map's is {found}. "

@@ -57,7 +57,9 @@ def add_nodes(graph: nx.MultiDiGraph, path: Path) -> set[Hashable]:
     lines: dict[Hashable, int] = {}
     for row in rows:
         with row.located():
-            node = names.get(row.cells["node"]) or row.cells["node"]
+            name = row.cells["node"]
+            # With neither links nor coordinates, the row is a slip or a footnote.
+            node = (names.get(name) or name) if row.numbers else names.find(name, "node")
             _first_mention(lines, node, row)
             graph.add_node(node)
             point = [row.numbers[axis] for axis in axes if axis in row.numbers]

@@ -47,6 +47,8 @@ class Timetable:
             raise OptionError(f"Routes are {every_hours} hours apart. Give 0 to a year's worth.")
         when = _parse_start(start) if isinstance(start, str) else start
         if isinstance(when, datetime):
+            if not 1971 <= when.year <= 2999:  # what every system can convert to UTC
+                raise OptionError(f"The start is in the year {when.year}. Give 1971 to 2999.")
             return cls(when, True, round_seconds, every_hours)
         return cls(datetime.combine(date.today(), when), False, round_seconds, every_hours)
 

@@ -19,6 +19,7 @@ from stackelberg.games.errors import FileError
 DELIMITERS = ",;\t"
 TITLE_ROWS = 50  # how far down the header may be
 
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 # Whether this is a fraction or thousands depends on the locale.
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _NUMBERS = {
@@ -65,8 +66,8 @@ class Row:
 
 
 def tidy(text: str) -> str:
-    """Text with its accents composed, and with single spaces only between words."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+    """Text with its accents composed, nothing invisible, and single spaces between words."""
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
 
 
 def heading(text: str) -> str:
