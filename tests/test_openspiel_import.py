@@ -63,7 +63,7 @@ def test_parameters_come_from_the_string_or_from_keywords():
         ("kuhn_poker(players=two)", "whole number"),
         ("kuhn_poker(players=2", "not a game string"),
         ("kuhn_poker(players=99)", "OpenSpiel reports"),
-        ("goofspiel(num_cards=-1)", "OpenSpiel reports"),
+        ("goofspiel(num_cards=-1)", "not negative"),
         ("efg_game", "needs a file"),
         ("", "no game"),
         ("os:system", "no game"),

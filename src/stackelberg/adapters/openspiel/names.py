@@ -52,7 +52,7 @@ def _checked(given: dict[str, Any], may_read_files: bool) -> dict[str, Any]:
             raise OptionError(f"The game {name} has no parameter {key!r}. {suggest(key, known)}")
         if PATH.search(key) and value != "" and not may_read_files:
             raise OptionError(f"The parameter {key} names a file. Load the game yourself.")
-        value = _typed(key, value, type(known[key]))
+        value = _typed(key, value, known[key])
         checked[key] = _checked(value, may_read_files) if isinstance(value, dict) else value
     if "filename" in known and not checked.get("filename"):
         raise OptionError(f"The game {name} needs a file. Write {name}(filename=PATH).")
@@ -68,13 +68,17 @@ def _parameters(name: str) -> dict[str, Any]:
     return dict(kinds[name].parameter_specification)
 
 
-def _typed(key: str, value: Any, wanted: type) -> Any:
+def _typed(key: str, value: Any, default: Any) -> Any:
+    wanted = type(default)
     if wanted is str and not isinstance(value, dict):
         return str(value)
     if wanted is dict and isinstance(value, str):
         return pyspiel.game_parameters_from_string(value)
     if type(value) is int and abs(value) >= 2**31:
         raise OptionError(f"{key} is {value}, past OpenSpiel's limit. Give a smaller number.")
+    if type(value) is int and wanted is int and value < 0 < default:
+        # OpenSpiel seldom checks a count, and a negative one can corrupt its memory.
+        raise OptionError(f"{key} is {value}. Give a number that is not negative.")
     if wanted is float and type(value) is int:
         return float(value)
     if type(value) is wanted:
