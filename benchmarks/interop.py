@@ -1,20 +1,15 @@
-"""Importing OpenSpiel's games and Gambit's files, each beside its peer.
-
-OpenSpiel's `sequence_form_lp` needs cvxpy and ecos.
-"""
+"""Importing OpenSpiel's games and Gambit's files, each beside its peer."""
 
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pygambit
 import pyspiel
-from harness import QUICK, process, seconds, table
-from open_spiel.python.algorithms import sequence_form_lp
+from harness import QUICK, seconds, table
 
 import stackelberg as sg
-
-SOLVE = "import sys, stackelberg as sg; print(sg.solve(sys.argv[1]).leader_value)"
 
 
 def bare_walk(game):
@@ -32,18 +27,12 @@ def bare_walk(game):
 
 def refuse(name):
     with suppress(sg.TooLargeError):
-        sg.solve(name)
+        sg.solve(f"openspiel:{name}")
 
 
 def comparisons(name, path):
     game = pyspiel.load_game(name)
     sg.save(game, path)
-    yield (
-        f"`exact` on {name}, import included",
-        lambda: sg.solve(game),
-        "OpenSpiel `sequence_form_lp`",
-        lambda: sequence_form_lp.solve_zero_sum_game(game),
-    )
     yield (
         f"Import of {name}",
         lambda: sg.to_tree(sg.from_openspiel(game)),
@@ -59,20 +48,16 @@ def comparisons(name, path):
 
 
 def run() -> None:
-    small, large = ("kuhn_poker", "leduc_poker") if QUICK else ("leduc_poker", "liars_dice")
+    name = "kuhn_poker" if QUICK else "leduc_poker"
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for task, ours, peer, theirs in comparisons(small, Path(folder, "game.efg")):
+        for task, ours, peer, theirs in comparisons(name, Path(folder, "game.efg")):
             own, other = seconds(ours, 5), seconds(theirs, 5)
             rows.append([task, own * 1000, peer, other * 1000, other / own])
     table(["Task", "Ours, ms", "Peer", "Peer, ms", "Ratio"], rows)
 
-    taken, megabytes, _ = process("-c", SOLVE, f"openspiel:{large}")
-    rows = [
-        [f"`exact` on {large}, whole process", taken, megabytes],
-        ["Refusing chess", seconds(lambda: refuse("openspiel:chess"), 1), ""],
-    ]
-    table(["Task", "Seconds", "Peak MB"], rows)
+    refusals = [[name, seconds(partial(refuse, name), 1)] for name in ("chess", "go")]
+    table(["Game past the node limit", "Seconds to refuse it"], refusals)
 
 
 if __name__ == "__main__":
