@@ -199,7 +199,7 @@ def test_fictitious_play_takes_a_cheapest_route(seed):
     game, rng = sg.generate("grid", width=7, height=6, seed=seed), np.random.default_rng(seed)
     arena, graph = Arena(game), nx.convert_node_labels_to_integers(game.graph)
     attacker, visits = FictitiousAttacker(cell_cost=1 + seed).start(arena), Counter()
-    for _ in range(60):
+    for _ in range(150):
         route = planned_route(arena, attacker, rng)
         costs = nx.single_source_dijkstra_path_length(
             graph, game.rules.attacker_start, weight=lambda a, b, _: 1 + seed + visits[b]
@@ -209,6 +209,7 @@ def test_fictitious_play_takes_a_cheapest_route(seed):
             costs[game.places.index(target.node)] for target in game.targets
         )
         guarded = np.array([rng.choice(route), *rng.integers(len(graph), size=3)])
+        guarded = guarded[rng.integers(4) :]
         attacker.watch(1, 0, guarded)
         visits.update(guarded.tolist())
 

@@ -138,8 +138,9 @@ def _train(
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     with compile_notice(), bar:
         task = bar.add_task("Learning", total=episodes)
+        trial: dict[str, Any] = options | {"runs": 1, "episodes": 1}
         for game, learner, (attacker, _) in jobs[1:]:  # a fault must not wait for the long runs
-            sg.learn(game, learner, attacker=attacker, runs=1, **(options | {"episodes": 1}))
+            sg.learn(game, learner, attacker=attacker, **trial)
         options = options | {"progress": lambda played: bar.advance(task, played)}
         return [
             sg.learn(game, learner, attacker=attacker, runs=runs, **options)

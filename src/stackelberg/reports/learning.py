@@ -58,7 +58,9 @@ def save_visits(learnings: Learning | Sequence[Learning], path: PathLike) -> Non
     for axes, learning in zip(grid, learnings, strict=True):
         _draw_visits(axes, learning)
     handles, labels = grid[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
+    legend: Any = figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
+    for handle in legend.legend_handles:
+        handle.set_sizes([60])
     _save(figure, path)
 
 

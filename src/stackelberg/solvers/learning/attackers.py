@@ -12,8 +12,9 @@ from stackelberg.games.errors import GameError, OptionError, suggest
 from stackelberg.games.jit import offsets
 from stackelberg.games.policy import distribution
 from stackelberg.solvers.learning.arena import FAR, Arcs, Arena
+from stackelberg.solvers.learning.cheapest import Cheapest, fresh_cheapest
 from stackelberg.solvers.learning.options import Count, Options, Share
-from stackelberg.solvers.learning.routes import Cheapest, Mixture, fresh_cheapest, fresh_walk
+from stackelberg.solvers.learning.routes import Mixture, fresh_walk
 from stackelberg.solvers.learning.timing import Timed, fresh_timed
 
 

@@ -11,11 +11,12 @@ from stackelberg.games.errors import OptionError
 from stackelberg.games.jit import Flags, Ints
 from stackelberg.games.rules import attacker_may_enter
 from stackelberg.solvers.learning.arena import Arena
+from stackelberg.solvers.learning.cheapest import Cheapest
 from stackelberg.solvers.learning.episodes import empty_record, play, play_compiled
 from stackelberg.solvers.learning.guard import Guard
 from stackelberg.solvers.learning.planner import Planner
 from stackelberg.solvers.learning.qmdp import QMDP
-from stackelberg.solvers.learning.routes import Cheapest, Mixture
+from stackelberg.solvers.learning.routes import Mixture
 from stackelberg.solvers.learning.timing import Timed
 
 Mind = QMDP | Planner | Guard
