@@ -1,6 +1,7 @@
 """The tree solvers beside their peers: OpenSpiel's algorithms, and the milp and sefce baselines.
 
-A baseline that is stopped at its time limit gives a ratio marked "at least".
+A baseline that is stopped at its time limit gives a ratio marked "at least". OpenSpiel's linear
+programs need cvxpy and ecos.
 """
 
 import itertools
@@ -98,7 +99,7 @@ def run() -> None:
     trees = ((name, sg.to_tree(sg.load(f"openspiel:{s}"))) for name, s in GENERAL_SUM.items())
     beside_baselines(itertools.islice(trees, 1 if QUICK else None), limit=8)
     paths = sorted((corpus() / "warehouse").glob("*-4.ggame"))[: 1 if QUICK else None]
-    beside_baselines(((path.stem, sg.load(path)) for path in paths), limit=2.5, least=0.5)
+    beside_baselines(((path.stem, sg.load(path)) for path in paths), limit=2, least=0.5)
 
 
 if __name__ == "__main__":

@@ -181,10 +181,10 @@ def test_no_bound_is_below_a_value_when_payoffs_nearly_tie():
 
 @every_solver
 def test_a_failed_lp_never_makes_the_runner_up_optimal(solver, monkeypatch):
-    """From some call on, HiGHS fails for a while: the answer is right, or else an error."""
-    game, run, errors = sg.MatrixGame(*random_matrices(3, "opposed", 4, 4)), LinearProgram.run, 0
-    value = commitment_value(game.matrices, 0)
-    for start, length in itertools.product(range(8), (1, 5)):
+    """From some call on, HiGHS fails for a while. One failure is made good; more may show."""
+    game, run = sg.MatrixGame(*random_matrices(3, "opposed", 4, 4)), LinearProgram.run
+    value, unproved = commitment_value(game.matrices, 0), 0
+    for start, length in itertools.product(range(8), (1, 5, 30)):
         calls, failing = itertools.count(), range(start, start + length)
         monkeypatch.setattr(
             LinearProgram,
@@ -194,11 +194,16 @@ def test_a_failed_lp_never_makes_the_runner_up_optimal(solver, monkeypatch):
             ),
         )
         try:
-            check_optimum(game, solver, 0, value)
+            result = sg.solve(game, solver)
         except sg.SolverError:
-            errors += 1
+            result = None
+        if result is None or result.status != "optimal":
+            unproved += 1
             assert length > 1
-    assert errors
+        else:
+            assert result.leader_value == pytest.approx(value, abs=1e-6)
+        assert result is None or result.upper_bound >= value - 1e-9
+    assert unproved
 
 
 def test_games_past_a_limit_are_refused_with_a_remedy(monkeypatch):

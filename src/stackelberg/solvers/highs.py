@@ -123,7 +123,7 @@ class LinearProgram:
             event.interrupt()
 
     def solve(self) -> Solution | None:
-        """The optimum, or None if none is feasible or passes `objective_bound`. Other ends raise."""
+        """The optimum, or None if infeasible or cut off by `objective_bound`. Other ends raise."""
         for remedy in REMEDIES:
             usual = {name: self.highs.getOptionValue(name)[1] for name in remedy}
             self.configure(**remedy)

@@ -70,7 +70,7 @@ class Side:
     @property
     def source(self) -> Floats:
         """[1 + infosets] a one, then zeros."""
-        return np.eye(1, 1 + self.infosets)[0]
+        return np.eye(1, 1 + self.infosets).ravel()
 
     @cached_property
     def ledger(self) -> Ledger:

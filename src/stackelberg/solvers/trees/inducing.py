@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from stackelberg.games.errors import SolverError
 from stackelberg.games.jit import Floats
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.highs import LinearProgram, Solution
@@ -40,7 +41,7 @@ class Inducer:
         self.played = np.zeros(follower.sequences)
         self.bounds: dict[bytes, float] = {}
         self.bound = -np.inf  # the highest of them
-        #: For each LP, what the follower's strategy that limited it gains by leader sequence.
+        #: Strategies that have limited some response, as the follower's gains by leader sequence.
         self.rivals: list[Floats] = []
         self._plan: Floats | None = None  # the last LP's optimum
         values, forgiven = 1 + follower.infosets, -sparse.eye_array(follower.sequences)
@@ -62,15 +63,11 @@ class Inducer:
         key = np.flatnonzero(response).tobytes()
         if key not in self.bounds:
             self._aim(response)
-            relaxed = self._solve(TIE)
-            self.bounds[key] = bound = -np.inf if relaxed is None else relaxed.value
+            self.bounds[key] = bound = self._relax()
             self.bound = max(self.bound, bound)
-            self._plan = None if relaxed is None else relaxed.columns[: self.form.leader.sequences]
-            self._note_rival(self.program.ray() if relaxed is None else relaxed.duals)
             for share in TIE_SHARES:
-                wanted = bound > self.form.value + (GAP if share else GAP / 10)
-                if wanted and (found := self._solve(share * TIE)):
-                    self.form.offer(found.columns[: self.form.leader.sequences])
+                if bound > self.form.value + (GAP if share else GAP / 10):
+                    self._offer(share * TIE)
         return self.bounds[key]
 
     def climb(self, plan: Floats) -> None:
@@ -79,6 +76,28 @@ class Inducer:
         while self._plan is not None:
             response, self._plan = self.form.respond(self._plan), None
             self.induce(response)
+
+    def _relax(self) -> float:
+        """The optimum with a whole tie forgiven. An LP that fails rules nothing out."""
+        self._plan = None
+        try:
+            found = self._solve(TIE)
+        except SolverError:
+            return self.form.highest
+        if found is None:
+            self._note_rival(self.program.ray())
+            return -np.inf
+        self._note_rival(found.duals)
+        self._plan = found.columns[: self.form.leader.sequences]
+        return found.value
+
+    def _offer(self, tie: float) -> None:
+        try:
+            found = self._solve(tie)
+        except SolverError:
+            return  # the bound stands, so the gap shows whatever was missed
+        if found is not None:
+            self.form.offer(found.columns[: self.form.leader.sequences])
 
     def _note_rival(self, duals: Floats) -> None:
         """The duals of the regrets are a price times the response less a mixed strategy."""

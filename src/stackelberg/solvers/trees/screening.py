@@ -87,9 +87,11 @@ class Screen:
     def _try(self, candidate: int) -> float:
         """Settle one candidate, by an LP unless generated rivals rule it out."""
         response, spent = self.strategies.plan(self._numbers[candidate]), self.inducer.program.work
-        bound = _challenged(self._players, response, self._floor)
+        bound, rival = _challenged(self._players, response, self._floor)
         if bound > self._floor:
             bound = self.inducer.induce(response)
+        else:
+            self.inducer.rivals.append(rival)
         self._dropped = max(self._dropped, min(self._bounds[candidate], bound))
         self._bounds[candidate] = -np.inf
         self.form.run.check()
@@ -178,7 +180,7 @@ def _tighten(
     stop: Flags,
 ) -> int:
     """Lower each candidate's bound by each rival. Returns how many trials that took."""
-    played = np.empty(len(strategies.after), np.int64)
+    played = np.empty(len(strategies.before), np.int64)
     digits, tilt = np.empty_like(played), np.empty(rivals.shape[1])
     order, trials = np.arange(len(rivals)), 0
     for candidate in range(len(numbers)):
@@ -201,18 +203,22 @@ def _tighten(
 
 
 @kernel
-def _challenged(players: _Players, response: Floats, floor: float) -> float:
-    """A bound from rivals generated in turn: the best response to the plan that sets the bound."""
+def _challenged(players: _Players, response: Floats, floor: float) -> tuple[float, Floats]:
+    """A bound from rivals generated in turn, each the best response to the plan that sets it.
+
+    Also returns the gains of the last rival, which may rule out other candidates too.
+    """
     gains = gains_of(players.by_follower, response)
-    base, bound, tilt = gains[0], np.inf, np.empty(gains.shape[1])
+    base, rival, bound, tilt = gains[0], gains[1], np.inf, np.empty(gains.shape[1])
     for _ in range(CHALLENGES):
         worth, choice = best_values(players.leader, base)
         replies = gains_of(players.by_leader, pure_plan(players.leader, choice))[1]
-        rival = pure_plan(players.follower, best_values(players.follower, replies)[1])
-        _lead_over(gains[1], gains_of(players.by_follower, rival)[1], tilt)
+        reply = pure_plan(players.follower, best_values(players.follower, replies)[1])
+        rival = gains_of(players.by_follower, reply)[1]
+        _lead_over(gains[1], rival, tilt)
         bound, price = _cheapest(players.leader, base, tilt, worth[0], floor)
         if bound <= floor or price == 0:
             break
         for sequence in range(len(base)):
             base[sequence] += price * tilt[sequence]
-    return bound
+    return bound, rival

@@ -12,19 +12,15 @@ class Strategies(NamedTuple):
     """The reduced pure strategies that keep to some allowed sequences."""
 
     decisions: Decisions
-    after: Floats  # [sequences] ways to play on after each; 0 if it is not allowed
+    total: float  # how many there are; infinite if astronomic
+    before: Floats  # [sequences] ways to play from its information set by an earlier action
     within: Floats  # [infosets] ways to play from each
 
     @classmethod
     def of(cls, decisions: Decisions, allowed: Flags | None = None) -> "Strategies":
         """Count them. `allowed` leaves each information set at least one action."""
         after = np.ones(decisions.first[-1]) if allowed is None else allowed.astype(np.float64)
-        return cls(decisions, after, _count(decisions, after))
-
-    @property
-    def total(self) -> float:
-        """How many there are; infinite if astronomic."""
-        return float(self.after[0])
+        return cls(decisions, *_count(decisions, after))
 
     def plan(self, number: int) -> Floats:
         """The realisation plan of one of them."""
@@ -32,16 +28,18 @@ class Strategies(NamedTuple):
 
 
 @kernel
-def _count(decisions: Decisions, after: Floats) -> Floats:
-    within = np.zeros(len(decisions.first) - 1)
+def _count(decisions: Decisions, after: Floats) -> tuple[float, Floats, Floats]:
+    """`after` comes as 1 at each allowed sequence, and ends as the ways to play on after it."""
+    before, within = np.zeros(len(after)), np.zeros(len(decisions.first) - 1)
     for sequence in range(len(after) - 1, -1, -1):
         for i in range(decisions.first_next[sequence], decisions.first_next[sequence + 1]):
             infoset = decisions.next[i]
             for action in range(decisions.first[infoset], decisions.first[infoset + 1]):
+                before[action] = within[infoset]
                 within[infoset] += after[action]
             if after[sequence]:
                 after[sequence] *= within[infoset]
-    return within
+    return after[0], before, within
 
 
 @leaf
@@ -54,11 +52,14 @@ def spell(strategies: Strategies, number: int, played: Ints, digits: Ints) -> in
         for i in range(decisions.first_next[sequence], decisions.first_next[sequence + 1]):
             infoset = decisions.next[i]
             rest, digit = divmod(rest, int(strategies.within[infoset]))
-            action = decisions.first[infoset]
-            while digit >= strategies.after[action]:
-                digit -= int(strategies.after[action])
-                action += 1
-            played[length], digits[length] = action, digit
+            action, beyond = decisions.first[infoset], decisions.first[infoset + 1]
+            while beyond - action > 1:
+                middle = (action + beyond) // 2
+                if strategies.before[middle] <= digit:
+                    action = middle
+                else:
+                    beyond = middle
+            played[length], digits[length] = action, digit - int(strategies.before[action])
             length += 1
         done += 1
     return length
@@ -66,7 +67,7 @@ def spell(strategies: Strategies, number: int, played: Ints, digits: Ints) -> in
 
 @kernel
 def _plan(strategies: Strategies, number: int) -> Floats:
-    plan = np.zeros(len(strategies.after))
+    plan = np.zeros(len(strategies.before))
     played, digits = np.empty(len(plan), np.int64), np.empty(len(plan), np.int64)
     for i in range(spell(strategies, number, played, digits)):
         plan[played[i]] = 1.0
