@@ -9,7 +9,7 @@ import typer
 from stackelberg.games.errors import OptionError
 
 GameArgument = Annotated[
-    str, typer.Argument(metavar="GAME", help="A game file, or a built-in name such as depot.")
+    str, typer.Argument(metavar="GAME", help="A game file, a built-in name such as depot, or openspiel:NAME.")
 ]
 Rounds = Annotated[int | None, typer.Option(help="Override the game's number of rounds.")]
 Seed = Annotated[int, typer.Option(help="Seed of all random choices.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from stackelberg.cli import games, solving
+from stackelberg.cli import comparing, games, learning, sites, solving
 from stackelberg.games.errors import StackelbergError
 from stackelberg.version import __version__
 
@@ -19,6 +19,12 @@ app = typer.Typer(
 app.command()(solving.solve)
 app.command()(solving.evaluate)
 app.command()(games.generate)
+app.command()(games.convert)
+app.command()(learning.learn)
+app.command()(comparing.compare)
+app.command()(sites.new)
+app.command()(sites.patrols)
+app.command()(sites.report)
 
 
 def _print_version(wanted: bool) -> None:

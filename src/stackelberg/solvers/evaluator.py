@@ -12,7 +12,7 @@ from stackelberg.games.policy import Policy, Uniform
 from stackelberg.games.protocol import Game, Strategy
 from stackelberg.games.rules import ATTACKER, DEFENDER
 from stackelberg.games.tree import TreeGame
-from stackelberg.games.unfold import facing
+from stackelberg.games.unfold import compiled, facing
 from stackelberg.solvers.best_response import TIE, gains_against, pure_plan, respond
 from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.walks.attacker import AttackerOracle, random_walkers, single_team
@@ -62,8 +62,8 @@ def _on_graph(game: GraphGame, strategy: Strategy, clock: Clock, tie: float) -> 
 
 
 def _on_tree(game: Game, strategy: Strategy, leader: int, clock: Clock, tie: float) -> Evaluation:
-    if isinstance(game, TreeGame) and isinstance(strategy, Policy):
-        tree, plan = game, game.plan(strategy)
+    if isinstance(strategy, Policy) and (tree := compiled(game)) is not None:
+        plan = tree.plan(strategy)
     else:
         tree, plan = facing(game, leader, strategy, clock.check), np.ones(1)
     spread = game.spread if isinstance(game, TreeGame | GraphGame) else tree.spread

@@ -27,7 +27,7 @@ class Arena(NamedTuple):
 def _arena(
     rules: Rules, position: Ints, start: int, need: Ints, tail: Ints, head: Ints, span: Ints
 ) -> Arena:
-    order, cells = np.argsort(head, kind="stable"), len(position)
+    order, cells = np.lexsort((tail != head, head)), len(position)  # waiting wins ties
     tail, head, span = tail[order], head[order], span[order]
     return Arena(
         position=np.ascontiguousarray(position),
@@ -99,7 +99,10 @@ class Shortcuts:
 
         tail, head, need = _table(rules, unit)
         start = int(rules.unit_start[unit])
-        self.stops = np.union1d(stops, [start, default_move(rules, unit, start, 1)])
+        # A unit with no stop next to its start still needs somewhere to wait.
+        near = np.isin(stops, head[tail == start]).any()
+        rest = start if near else default_move(rules, unit, start, 1)
+        self.stops = np.union1d(stops, [start, rest])
         arcs = (tail.astype(np.int32), head.astype(np.int32))
         graph = csr_array((np.ones(len(tail)), arcs), shape=(len(need), len(need)))
         distance, self.previous = shortest_path(graph, indices=self.stops, return_predecessors=True)

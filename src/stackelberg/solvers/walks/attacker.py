@@ -3,6 +3,7 @@
 A walk is an array of the attacker's states at the start and after each round, padded with -1.
 """
 
+import copy
 from collections import Counter
 
 import numpy as np
@@ -103,6 +104,13 @@ class AttackerOracle:
         self.rules, self.clock = game.rules, clock
         self.ceiling = ceilings(game.rules)
         self.rounding = ROUNDING * float(game.spread[ATTACKER])
+
+    def without(self, rounds: Ints, states: Ints) -> "AttackerOracle":
+        """The oracle of an attacker that may not be in these states in these rounds."""
+        other = copy.copy(self)
+        other.ceiling = self.ceiling.copy()
+        other.ceiling[rounds, states] = np.nan
+        return other
 
     def good_walks(
         self, teams: Teams, most: int, floor: float = -np.inf, width: int = 0

@@ -26,6 +26,7 @@ class Prizes(NamedTuple):
     best: Floats  # the most that meeting it in a later round can gain, at least 0
     worst: Floats  # the most that it can lose, at least 0
     wanted: Bits  # [words] the walks for which it matters at all
+    eager: bool  # whether meeting a walk, and meeting it sooner, never hurts
 
 
 @leaf
@@ -95,17 +96,22 @@ def locate(rules: Rules, arena: Arena, walks: Ints) -> Quarry:
 
 
 @kernel
-def prizes_of(walks: Ints, stakes: Floats, settled: Ints) -> Prizes:
-    """The prizes left by other units, which already bring each walk to its `settled` outcome."""
+def prizes_of(rules: Rules, walks: Ints, stakes: Floats, settled: Ints, least: float) -> Prizes:
+    """The prizes left by other units, which already bring each walk to its `settled` outcome.
+
+    Gains are raised to `least`.
+    """
     count, length = walks.shape
-    gain, best, worst = np.zeros((length, count)), np.zeros((length, count)), np.zeros((length, count))
-    wanted = np.zeros((count + 63) // 64, np.uint64)
+    gain = np.zeros((length, count))
+    best, worst = np.zeros((length, count)), np.zeros((length, count))
+    wanted, eager = np.zeros((count + 63) // 64, np.uint64), True
     for walk in range(count):
         for round_ in range((settled[walk] or length) - 1, 0, -1):
-            if walks[walk, round_] >= 0:
-                gain[round_, walk] = stakes[walk, round_] - stakes[walk, settled[walk]]
+            if walks[walk, round_] >= 0 and rules.place[walks[walk, round_]] != rules.nowhere:
+                gain[round_, walk] = max(least, stakes[walk, round_] - stakes[walk, settled[walk]])
+                eager &= gain[round_, walk] >= best[round_, walk]
             best[round_ - 1, walk] = max(best[round_, walk], gain[round_, walk])
             worst[round_ - 1, walk] = max(worst[round_, walk], -gain[round_, walk])
         if best[0, walk] > 0 or worst[0, walk] > 0:
             add_walk(wanted, walk)
-    return Prizes(gain, best, worst, wanted)
+    return Prizes(gain, best, worst, wanted, eager)

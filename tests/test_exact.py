@@ -1,0 +1,192 @@
+"""`exact` on graph games: its values, its oracle and each of its bounds."""
+
+import csv
+import dataclasses
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from samples import SETTINGS, small_game
+
+import stackelberg as sg
+from stackelberg.solvers.clock import Clock
+from stackelberg.solvers.walks import defender
+from stackelberg.solvers.walks.branching import Branching
+from stackelberg.solvers.walks.generation import Generation
+from stackelberg.solvers.walks.unstoppable import unstoppable_attacks
+
+WITHOUT_CHANCE = [setting for setting in SETTINGS if setting != "chance"]
+
+
+@pytest.mark.parametrize("folder", ["warehouse", "search", "general-sum"])
+def test_the_corpus_is_proved_at_its_known_values(corpus, folder):
+    with (corpus / "graph-values.tsv").open() as file:
+        rows = [row for row in csv.reader(file, delimiter="\t") if row[0].startswith(folder)]
+    assert rows
+    for name, value in rows:
+        result = sg.solve(sg.load(corpus / name))
+        assert result.status == "optimal", name
+        assert result.leader_value == pytest.approx(float(value), abs=1e-5), name
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_exact_equals_lp(setting):
+    for seed in range(40):
+        game = small_game(setting, seed)
+        exact, optimum = sg.solve(game), sg.solve(game, "lp").leader_value
+        assert exact.status == "optimal", seed
+        assert exact.leader_value == pytest.approx(optimum, abs=1e-6 * game.spread[0]), seed
+        assert all(p.bound is None or p.bound >= optimum - 1e-12 for p in exact.trace), seed
+
+
+def rescaled(game, leader, follower):
+    def scale(pair):
+        return leader * pair[0], follower * pair[1]
+
+    return game.replace(
+        targets=[dataclasses.replace(t, success=scale(t.success)) for t in game.targets],
+        capture=scale(game.capture),
+        capture_at={node: scale(pair) for node, pair in game.capture_at.items()},
+    )
+
+
+@pytest.mark.parametrize(("leader", "follower"), [(1e-6, 1e-6), (1e9, 1e9), (1e9, 1e-6), (0, 1)])
+def test_rescaling_payoffs_rescales_the_value(leader, follower):
+    for seed in range(4):
+        game = sg.generate("warehouse", payoffs="general-sum", seed=seed)
+        result = sg.solve(rescaled(game, leader, follower))
+        assert result.status == "optimal"
+        assert result.leader_value == pytest.approx(leader * sg.solve(game).leader_value, abs=leader * 2e-6)
+
+
+def test_an_indifferent_attacker_does_what_suits_the_defender():
+    assert sg.solve(rescaled(sg.load("depot"), 1, 0)).leader_value == 3
+
+
+def test_the_order_of_nodes_changes_nothing():
+    game = sg.generate("warehouse", payoffs="general-sum", rounds=6, seed=5)
+    shuffled = nx.DiGraph()
+    shuffled.add_nodes_from(np.random.default_rng(0).permutation(list(game.graph)).tolist())
+    shuffled.add_edges_from(game.graph.edges)
+    value = sg.solve(game.replace(graph=shuffled)).leader_value
+    assert value == pytest.approx(sg.solve(game).leader_value, abs=2e-6)
+
+
+def all_walks(game):
+    """Every attacker walk, from the state protocol's own moves."""
+    found, stack = set(), [game.initial_state()]
+    while stack:
+        state = stack.pop()
+        if state.player() == sg.TERMINAL:
+            continue
+        if state.player() == 0:  # the units stand nowhere, so that they catch nothing
+            stack.append(state._replace(moved=(-1,) * len(game.units)))
+            continue
+        for entered in state.options():
+            walk = (*state.world.walk, entered)
+            if game.rules.strike[entered] or len(walk) > game.rounds:
+                found.add(walk + (-1,) * (game.rounds + 1 - len(walk)))
+            else:
+                stack.append(state._replace(world=state.world._replace(walk=walk, attacker=entered)))
+    return np.array(sorted(found))
+
+
+def best_by_recursion(states, walks, stakes):
+    """The defender's best total over (state, walk) pairs that it cannot tell apart."""
+    best = -np.inf
+    for action in range(len(states[0][0].actions())):
+        total, later = 0.0, {}
+        for state, i in states:
+            state = state.child(action)
+            if state.player() == 1:
+                state = state.child(state.options().index(walks[i, state.round]))
+            if state.player() == sg.TERMINAL:
+                total += stakes[i, state.round - 1 if state.world.outcome == 1 else 0]
+            else:
+                later.setdefault(state.information(), []).append((state, i))
+        best = max(best, total + sum(best_by_recursion(g, walks, stakes) for g in later.values()))
+    return best
+
+
+@pytest.mark.parametrize("setting", WITHOUT_CHANCE)
+@pytest.mark.parametrize("cramped", [False, True])
+def test_the_defenders_oracle_is_exact_or_else_brackets_the_truth(setting, cramped, monkeypatch):
+    if cramped:  # forces merged labels, units planned apart and the fall-back to fixed routes
+        monkeypatch.setattr(defender, "SEARCH_BYTES", 200)
+        monkeypatch.setattr(defender, "FEW_JOINT_ARCS", 0)
+    for seed in range(16):
+        game, rng = small_game(setting, seed), np.random.default_rng(seed)
+        if cramped:
+            monkeypatch.setattr(defender, "MAX_JOINT_ARCS", 10**9 * (seed % 4 < 2))
+        walks = all_walks(game)
+        walks = walks[rng.integers(len(walks), size=70 if seed < 2 else 9)]
+        stakes = rng.normal(size=walks.shape)
+        if seed % 2:
+            stakes[:, 0] = stakes.min(axis=1)
+        truth = best_by_recursion([(game.initial_state(), i) for i in range(len(walks))], walks, stakes)
+        for width in (1, 0):
+            priced = defender.DefenderOracle(game, Clock()).best_plans(walks, stakes, width)
+            assert priced.values[0] - 1e-9 <= truth <= priced.bound + 1e-9
+            sg.evaluate(game, sg.Patrol(game.places, priced.plans[0]))  # raises unless it is legal
+        if not cramped:
+            assert priced.values[0] == pytest.approx(truth) == priced.bound
+
+
+def value_of_inducing(game, walk):
+    """The best commitment against which a walk is a best response, by a fresh solve of its own."""
+    generation = Generation(game, sg.Run(game))
+    generation.secure()
+    generation.offer = lambda mix: None
+    generation.run.best = None
+    return generation.induce(walk)
+
+
+@pytest.mark.parametrize("setting", ["warehouse", "two-units", "entrances"])
+def test_no_familys_bound_is_below_the_value_of_one_of_its_walks(setting):
+    for seed in range(4):
+        game = small_game(setting, seed).replace(rounds=3)
+        walks = all_walks(game)
+        values = np.array([value_of_inducing(game, walk) for walk in walks])
+        assert values.max() == pytest.approx(sg.solve(game, "lp").leader_value, abs=1e-5)
+        generation = Generation(game, sg.Run(game))
+        generation.secure()
+        branching, covered = Branching(generation), np.zeros(len(walks), bool)
+        families = list(branching.roots)
+        while families:
+            family = families.pop()
+            span = walks[:, family.start : family.start + len(family.states)]
+            inside = (span == family.states).all(axis=1)
+            real = values[inside & (values > -2 * game.spread[0])] / generation.scale[0]
+            assert branching.quick_bound(family) >= real.max(initial=-np.inf) - 1e-5
+            assert branching.bound(family, np.inf)[0] >= real.max(initial=-np.inf) - 1e-5
+            covered |= inside & (family.start == 0)
+            families += branching.children(family) if family.start else []
+        assert covered.all()
+
+
+def ring(**settings):
+    """A guard based between two near targets, and a far one that it reaches late."""
+    graph = nx.Graph(itertools.pairwise(["left", "base", "right", "lane", "far"]))
+    targets = [sg.Target("left", (-2, 2), 2), sg.Target("right", (-1, 1), 2), sg.Target("far", (-9, 9))]
+    units = [sg.Unit("base", returns=True)]
+    settings = {"rounds": 4, "capture": (0, 0), "passes_targets": True} | settings
+    return sg.GraphGame(graph, units=units, targets=targets, **settings)
+
+
+def test_unstoppable_attacks_are_named_and_the_rest_is_still_optimised():
+    game = ring()
+    assert {attack.target for attack in unstoppable_attacks(game)} == {"far"}
+    result, without = sg.solve(game), game.replace(targets=game.targets[:2])
+    assert (result.status, result.leader_value) == ("optimal", -9)
+    assert result.upper_bound == pytest.approx(-9)
+    assert result.details["unstoppable_attacks"] == 4
+    rest = sg.solve(without, "lp").leader_value
+    assert rest > -2
+    assert sg.evaluate(without, result.strategy).leader_value == pytest.approx(rest)
+    assert result.details["value_against_stoppable_attacks"] == pytest.approx(rest)
+
+
+def test_an_attack_is_unstoppable_if_one_route_to_it_is():
+    attacks = unstoppable_attacks(ring(entrances=["lane"], swap_captures=True))
+    assert {(a.target, len(a.route) - 1) for a in attacks} == {("far", 2), ("far", 3), ("far", 4)}
