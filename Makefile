@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test benchmarks
 
 demo: .venv/installed
 	$(BIN)/stackelberg solve depot --solver exact
@@ -13,6 +13,10 @@ test: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto -q
+
+benchmarks: .venv/dev-installed
+	$(BIN)/pip install --quiet --editable ".[benchmarks]"
+	$(BIN)/python benchmarks/run.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -17,7 +17,9 @@ def proved_in(game):
 
 def run() -> None:
     groups = {
-        folder: [sg.load(path) for path in sorted((corpus() / folder).iterdir())[:: 20 if QUICK else 1]]
+        folder: [
+            sg.load(path) for path in sorted((corpus() / folder).iterdir())[:: 20 if QUICK else 1]
+        ]
         for folder in ("warehouse", "search", "general-sum")
     }
     groups["generated, 8 rounds"] = [

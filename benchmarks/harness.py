@@ -1,12 +1,22 @@
 """What the benchmark scripts share: timing, peak memory, the corpus and Markdown tables."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("", time.perf_counter() - start, peak, sep=chr(0))
+"""
 QUICK = "--quick" in sys.argv
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
 
 def corpus():
@@ -28,14 +38,10 @@ def seconds(function, repeat=3):
 
 def process(*arguments):
     """Run Python with these arguments; return its seconds, peak megabytes and output."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+    command = [sys.executable, "-c", METER, sys.executable, *map(str, arguments)]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output, took, kilobytes = printed.rsplit("\0", 2)
+    return float(took), float(kilobytes) / 1024, output
 
 
 def table(headers, rows):
@@ -46,3 +52,20 @@ def table(headers, rows):
         cells = (f"{x:.3g}" if isinstance(x, float) else str(x) for x in cells)
         print("| " + " | ".join(cells) + " |", flush=True)
     print()
+
+
+def until_gap(game, gap, **keywords):
+    """Solve by `exact`, but stop as soon as the proved gap is this small."""
+    import stackelberg as sg
+    from stackelberg.solvers.clock import Stopped
+
+    def watch(point):
+        if None not in (point.value, point.bound) and point.bound - point.value <= gap:
+            raise Stopped
+
+    return sg.solve(game, progress=watch if gap else None, **keywords)
+
+
+def peak_megabytes():
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -57,7 +57,9 @@ def test_generate_solve_and_evaluate_agree_with_python(command, tmp_path):
         ("generate search --height 3 -o game.toml", "no setting 'height'"),
     ],
 )
-def test_bad_input_exits_with_status_2_and_a_message(command, tmp_path, monkeypatch, arguments, message):
+def test_bad_input_exits_with_status_2_and_a_message(
+    command, tmp_path, monkeypatch, arguments, message
+):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "cut.ggame").write_text('{"graphConfig": {"vertexCount": 3, "edg')
     status, out, err = command(*arguments.split())

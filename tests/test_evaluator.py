@@ -15,7 +15,7 @@ def figures(evaluation):
 
 
 def every_response(strategy, states):
-    """The payoffs of each pure response from weighted states that the follower cannot tell apart."""
+    """The payoffs of each pure response from weighted states that look alike to the follower."""
     total, choices, stack = np.zeros(2), {}, list(states)
     while stack:
         state, weight = stack.pop()

@@ -11,9 +11,15 @@ from samples import SETTINGS, small_game
 
 import stackelberg as sg
 from stackelberg.solvers.clock import Clock
-from stackelberg.solvers.walks import defender
-from stackelberg.solvers.walks.branching import Branching
+from stackelberg.solvers.trees.form import SequenceForm
+from stackelberg.solvers.trees.inducing import Inducer
+from stackelberg.solvers.walks import branching, defender
+from stackelberg.solvers.walks.attacker import AttackerOracle, single_team
+from stackelberg.solvers.walks.families import Families
 from stackelberg.solvers.walks.generation import Generation
+from stackelberg.solvers.walks.inducing import WalkInducer
+from stackelberg.solvers.walks.master import Inducing
+from stackelberg.solvers.walks.securing import Securer
 from stackelberg.solvers.walks.unstoppable import unstoppable_attacks
 
 WITHOUT_CHANCE = [setting for setting in SETTINGS if setting != "chance"]
@@ -57,7 +63,9 @@ def test_rescaling_payoffs_rescales_the_value(leader, follower):
         game = sg.generate("warehouse", payoffs="general-sum", seed=seed)
         result = sg.solve(rescaled(game, leader, follower))
         assert result.status == "optimal"
-        assert result.leader_value == pytest.approx(leader * sg.solve(game).leader_value, abs=leader * 2e-6)
+        assert result.leader_value == pytest.approx(
+            leader * sg.solve(game).leader_value, abs=leader * 2e-6
+        )
 
 
 def test_an_indifferent_attacker_does_what_suits_the_defender():
@@ -88,7 +96,9 @@ def all_walks(game):
             if game.rules.strike[entered] or len(walk) > game.rounds:
                 found.add(walk + (-1,) * (game.rounds + 1 - len(walk)))
             else:
-                stack.append(state._replace(world=state.world._replace(walk=walk, attacker=entered)))
+                stack.append(
+                    state._replace(world=state.world._replace(walk=walk, attacker=entered))
+                )
     return np.array(sorted(found))
 
 
@@ -124,7 +134,9 @@ def test_the_defenders_oracle_is_exact_or_else_brackets_the_truth(setting, cramp
         stakes = rng.normal(size=walks.shape)
         if seed % 2:
             stakes[:, 0] = stakes.min(axis=1)
-        truth = best_by_recursion([(game.initial_state(), i) for i in range(len(walks))], walks, stakes)
+        truth = best_by_recursion(
+            [(game.initial_state(), i) for i in range(len(walks))], walks, stakes
+        )
         for width in (1, 0):
             priced = defender.DefenderOracle(game, Clock()).best_plans(walks, stakes, width)
             assert priced.values[0] - 1e-9 <= truth <= priced.bound + 1e-9
@@ -133,42 +145,96 @@ def test_the_defenders_oracle_is_exact_or_else_brackets_the_truth(setting, cramp
             assert priced.values[0] == pytest.approx(truth) == priced.bound
 
 
-def value_of_inducing(game, walk):
-    """The best commitment against which a walk is a best response, by a fresh solve of its own."""
+def fresh_inducer(game):
+    """An inducer that knows the secured value, but no patrol with which to end its work early."""
     generation = Generation(game, sg.Run(game))
-    generation.secure()
+    securer = Securer(generation)
+    securer.secure()
     generation.offer = lambda mix: None
-    generation.run.best = None
-    return generation.induce(walk)
+    generation.run.best = dataclasses.replace(
+        generation.run.best, leader_value=-3 * generation.scale[0]
+    )
+    generation.prove(np.inf)
+    inducer = WalkInducer(generation)
+    inducer.learn(securer.pools)
+    return inducer
 
 
-@pytest.mark.parametrize("setting", ["warehouse", "two-units", "entrances"])
-def test_no_familys_bound_is_below_the_value_of_one_of_its_walks(setting):
-    for seed in range(4):
+def value_by_textbook(game, walk):
+    """The best commitment against which a walk is a best response, by an LP over the whole tree."""
+    tree, walk = sg.to_tree(game), walk[walk >= 0].tolist()
+    plan, state = np.zeros(tree.sequences(1)), game.initial_state()
+    plan[0] = 1
+    for round_, entered in enumerate(walk[1:], 1):
+        world = state.world._replace(walk=tuple(walk[:round_]), attacker=walk[round_ - 1])
+        here = state._replace(world=world, moved=(-1,) * len(game.units))
+        if here.information(1) in tree.keys[1]:
+            first = tree.decisions[1].first[tree.keys[1].index(here.information(1))]
+            plan[first + here.options().index(entered)] = 1
+    return Inducer(SequenceForm(tree, sg.Run(game))).induce(plan)
+
+
+@pytest.mark.parametrize("setting", ["warehouse", "two-units", "entrances", "search"])
+def test_no_bound_on_a_family_is_below_the_value_of_one_of_its_walks(setting):
+    for seed in range(5):
         game = small_game(setting, seed).replace(rounds=3)
-        walks = all_walks(game)
-        values = np.array([value_of_inducing(game, walk) for walk in walks])
-        assert values.max() == pytest.approx(sg.solve(game, "lp").leader_value, abs=1e-5)
-        generation = Generation(game, sg.Run(game))
-        generation.secure()
-        branching, covered = Branching(generation), np.zeros(len(walks), bool)
-        families = list(branching.roots)
-        while families:
-            family = families.pop()
+        walks, inducer = all_walks(game), fresh_inducer(game)
+        values = np.array([value_by_textbook(game, walk) for walk in walks])
+        families, covered = Families(inducer.generation), np.zeros(len(walks), bool)
+        stack = list(families.roots)
+        while stack:
+            family = stack.pop()
             span = walks[:, family.start : family.start + len(family.states)]
             inside = (span == family.states).all(axis=1)
-            real = values[inside & (values > -2 * game.spread[0])] / generation.scale[0]
-            assert branching.quick_bound(family) >= real.max(initial=-np.inf) - 1e-5
-            assert branching.bound(family, np.inf)[0] >= real.max(initial=-np.inf) - 1e-5
+            bounds = [families.quick_bound(family, inducer.generation.secured)]
+            if program := families.program(family):
+                bounds += [inducer.recall(*program, 0, 32), inducer.induce(*program)]
+                induced = Inducing(inducer.pools, Clock(), *program, inducer.generation.secured)
+                if game.is_blind:  # any multipliers at all must bound every later family
+                    inducer.certificates.insert(0, induced.certificate(induced.solve().duals))
+            assert min(bounds) >= values[inside].max() - 1e-7
             covered |= inside & (family.start == 0)
-            families += branching.children(family) if family.start else []
+            stack += families.children(family) if family.start else []
         assert covered.all()
+
+
+@pytest.mark.parametrize("workers", [2, 3])
+def test_more_workers_prove_the_same_value_and_repeat_exactly(workers, monkeypatch):
+    monkeypatch.setattr(branching, "SOLO_WORK", 0)
+    for seed in (4, 5, 7):
+        game = sg.generate("warehouse", payoffs="general-sum", rounds=6, seed=seed)
+        one, again = (sg.solve(game, workers=workers) for _ in range(2))
+        assert (one.status, one.strategy) == ("optimal", again.strategy)
+        assert one.leader_value == pytest.approx(sg.solve(game, workers=1).leader_value, abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_attackers_two_searches_agree_on_long_games(seed):
+    game = sg.generate(
+        "warehouse", payoffs="general-sum", rounds=8, defenders=1 + seed % 2, seed=seed
+    )
+    game = game.replace(swap_captures=seed > 2)
+    oracle, rng = AttackerOracle(game, Clock()), np.random.default_rng(seed)
+    routes = [[[unit.start] for unit in game.units] for _ in range(150)]
+    for walk in itertools.chain(*routes):
+        while len(walk) <= game.rounds:
+            walk.append(str(rng.choice([walk[-1], *game.graph[walk[-1]]])))
+        del walk[0]
+    teams = single_team(sg.Patrol.from_routes(game, routes, rng.dirichlet(np.ones(150))).steps)
+    backwards = oracle.respond(teams, 1e-8)
+    oracle._routes = lambda teams: None
+    forwards = oracle.respond(teams, 1e-8)
+    assert (*backwards[1][1:], backwards[2]) == pytest.approx((*forwards[1][1:], forwards[2]))
 
 
 def ring(**settings):
     """A guard based between two near targets, and a far one that it reaches late."""
     graph = nx.Graph(itertools.pairwise(["left", "base", "right", "lane", "far"]))
-    targets = [sg.Target("left", (-2, 2), 2), sg.Target("right", (-1, 1), 2), sg.Target("far", (-9, 9))]
+    targets = [
+        sg.Target("left", (-2, 2), 2),
+        sg.Target("right", (-1, 1), 2),
+        sg.Target("far", (-9, 9)),
+    ]
     units = [sg.Unit("base", returns=True)]
     settings = {"rounds": 4, "capture": (0, 0), "passes_targets": True} | settings
     return sg.GraphGame(graph, units=units, targets=targets, **settings)

@@ -83,11 +83,15 @@ def test_a_game_survives_our_own_file(tmp_path, setting):
         )
 
 
-@pytest.mark.parametrize("name", [lambda n: (n, "a,b"), lambda n: frozenset([n]), lambda n: n + 0.5])
+@pytest.mark.parametrize(
+    "name", [lambda n: (n, "a,b"), lambda n: frozenset([n]), lambda n: n + 0.5]
+)
 def test_any_hashable_names_a_node_and_the_result_saves(tmp_path, name):
     graph = nx.relabel_nodes(nx.cycle_graph(4), name)
     targets = {name(1): (-1, 1), name(3): (-1, 1)}
-    game = sg.warehouse_game(graph, rounds=1, defenders=[name(0)], attacker=name(2), targets=targets)
+    game = sg.warehouse_game(
+        graph, rounds=1, defenders=[name(0)], attacker=name(2), targets=targets
+    )
     sg.solve(game).save(tmp_path / "result.json")
     result = sg.Result.load(tmp_path / "result.json")
     assert sg.evaluate(result.game, result.strategy).leader_value == pytest.approx(0)

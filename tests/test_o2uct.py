@@ -18,6 +18,7 @@ from stackelberg.solvers.o2uct.graph_arena import GraphArena
 from stackelberg.solvers.o2uct.inner import Passes, Patience
 from stackelberg.solvers.o2uct.sampler import Sampler
 from stackelberg.solvers.walks.attacker import single_team
+from stackelberg.solvers.walks.generation import Generation
 
 SOLVERS = ["o2uct", "o2uct-lp"]
 NEAR = {"o2uct": 2e-3, "o2uct-lp": 1e-5}
@@ -95,7 +96,7 @@ def test_payoffs_of_a_grown_tree_are_the_oracles(setting):
     for seed in range(4):
         game = small_game(setting, seed)
         run = sg.Run(game)
-        arena = GraphArena(game, run)
+        arena = GraphArena(Generation(game, run))
         Passes(arena, run, Patience(1, 1, 1)).prepare(1)
         plan = passes.realised(arena.choices)
         walks, earned = arena.generation.attacker.good_walks(
@@ -248,6 +249,7 @@ def test_attacks_that_nothing_can_stop_do_not_leave_the_rest_unguarded(solver):
 
 
 def test_securing_is_cut_short_when_there_is_no_time_limit(monkeypatch):
+    monkeypatch.setattr("stackelberg.solvers.walks.growth.FIRST_REVIEW", 2)
     monkeypatch.setattr(programs, "SECURING", 1)
     result = sg.solve(site(2, 6), "o2uct-lp")
     assert (result.status, result.details["play_outs"]) == ("finished", 0)
@@ -279,3 +281,13 @@ def test_corpus_sample(corpus, solver, near):
         value = float(row["defender_value"])
         result = solve_until(sg.load(corpus / row["file"]), solver, value - near)
         assert value - near <= result.leader_value <= value + 1e-5, row["file"]
+
+
+@pytest.mark.parametrize("solver", ["o2uct", "o2uct-lp"])
+def test_two_workers_share_the_budget_and_repeat_exactly(solver, monkeypatch):
+    monkeypatch.setattr("stackelberg.solvers.o2uct.search.SHARED_EFFORT", 1)
+    game = sg.generate("warehouse", payoffs="general-sum", rounds=6, seed=5)
+    one, again = (sg.solve(game, solver, iterations=300, workers=2) for _ in range(2))
+    assert one.strategy == again.strategy
+    assert one.details["play_outs"] == 300
+    assert one.leader_value <= sg.solve(game).upper_bound

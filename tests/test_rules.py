@@ -53,7 +53,13 @@ def test_traces_are_left_on_arrival_and_covered_by_waiting(cover, walk, found):
     graph = nx.DiGraph(["at", "tb", "bz", "dt", "aa", "tt", "bb", "dd"])
     units = [sg.Unit("d", zone=["d", "t"])]
     game = sg.search_game(
-        graph, rounds=4, units=units, attacker="a", targets={"z": 1}, tracks=["t"], cover_tracks=cover
+        graph,
+        rounds=4,
+        units=units,
+        attacker="a",
+        targets={"z": 1},
+        tracks=["t"],
+        cover_tracks=cover,
     )
     moves = [move for pair in zip("ddt", walk, strict=True) for move in pair]
     unseen = play(game, *"dadata")
@@ -97,7 +103,9 @@ def test_the_tree_of_a_one_round_game_has_a_leaf_for_each_pair_of_moves():
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_chance_is_conserved_in_the_tree(setting):
     tree = sg.to_tree(small_game(setting, 1))
-    plans = [tree.plan(tree.policy(p, 1.0 + 0 * tree.plan(sg.Policy.from_table({}, p)))) for p in (0, 1)]
+    plans = [
+        tree.plan(tree.policy(p, 1.0 + 0 * tree.plan(sg.Policy.from_table({}, p)))) for p in (0, 1)
+    ]
     first, second = tree.outcomes.sequence
     assert (plans[0][first] * plans[1][second]) @ tree.outcomes.chance == pytest.approx(1)
 

@@ -9,11 +9,9 @@ import pyspiel
 
 from stackelberg.adapters.openspiel.export import export
 from stackelberg.adapters.openspiel.policies import decision_points, read_policy
-from stackelberg.games.jit import Floats
 from stackelberg.games.protocol import Game
-from stackelberg.games.tree import TreeGame
 from stackelberg.games.unfold import to_tree
-from stackelberg.solvers.best_response import best_values, gains_against
+from stackelberg.solvers.best_response import nash_conv
 from stackelberg.solvers.fictitious_play import DEFAULT_ITERATIONS
 from stackelberg.solvers.run import Run
 from stackelberg.solvers.trees.form import SequenceForm
@@ -50,19 +48,10 @@ class OpenSpielCFRPlus:
                 average, scored = solver.average_policy(), done
                 profile = [read_policy(average, player, points[player]) for player in (0, 1)]
                 plans = [tree.plan(policy) for policy in profile]
-                nash_conv = _nash_conv(tree, plans)
-                run.keep(form.evaluate(plans[run.leader]), nash_conv)
+                regret = nash_conv(tree, plans)
+                run.keep(form.evaluate(plans[run.leader]), regret)
                 run.details |= {
                     "iterations": done,
-                    "nash_conv": nash_conv,
+                    "nash_conv": regret,
                     "follower_average": profile[1 - run.leader],
                 }
-
-
-def _nash_conv(tree: TreeGame, plans: list[Floats]) -> float:
-    """The sum of what each player would gain by a best response."""
-    total = 0.0
-    for player, plan in enumerate(plans):
-        gains = gains_against(tree.outcomes, plans[1 - player], player, len(plan))[player]
-        total += float(best_values(tree.decisions[player], gains)[0][0] - gains @ plan)
-    return max(total, 0.0)

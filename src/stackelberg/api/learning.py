@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import os
 import pkgutil
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from stackelberg.games.errors import OptionError, UnsupportedError, suggest
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Flags, Floats
 from stackelberg.solvers.clock import Clock
+from stackelberg.solvers.crew import cores
 from stackelberg.solvers.learning.arena import Arena
 from stackelberg.solvers.learning.attackers import make_attacker
 from stackelberg.solvers.learning.learners import LAST, LEARNERS, Learner
@@ -187,10 +187,8 @@ def _trainings(
 
 def _spare_workers(training: Training) -> int:
     """As many as there are cores, if the memory would hold all their tables filled."""
-    usable = getattr(os, "sched_getaffinity", None)
-    cores = len(usable(0)) if usable else os.cpu_count() or 1
     size = 1 + _bytes(training.mind) + _bytes(training.foe)
-    return max(1, min(cores, int(psutil.virtual_memory().available) // (2 * size)))
+    return max(1, min(cores(), int(psutil.virtual_memory().available) // (2 * size)))
 
 
 def _bytes(tables: Any) -> int:

@@ -9,7 +9,10 @@ import typer
 from stackelberg.games.errors import OptionError
 
 GameArgument = Annotated[
-    str, typer.Argument(metavar="GAME", help="A game file, a built-in name such as depot, or openspiel:NAME.")
+    str,
+    typer.Argument(
+        metavar="GAME", help="A game file, a built-in name such as depot, or openspiel:NAME."
+    ),
 ]
 Rounds = Annotated[int | None, typer.Option(help="Override the game's number of rounds.")]
 Seed = Annotated[int, typer.Option(help="Seed of all random choices.")]
@@ -19,6 +22,14 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a setting of the game. Repeatable."),
 ]
+
+
+def look_here_for(*names: str | None) -> None:
+    """Let a module:object among these name a file in the current folder."""
+    if any(":" in name for name in names if name):
+        from stackelberg.comparison.experiment import search_for_modules
+
+        search_for_modules(Path.cwd())
 
 
 def keywords(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:

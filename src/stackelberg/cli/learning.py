@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import stackelberg as sg
-from stackelberg.cli.arguments import Json, Rounds, Seed, Settings, keywords
+from stackelberg.cli.arguments import Json, Rounds, Seed, Settings, keywords, look_here_for
 
 if TYPE_CHECKING:
     from stackelberg.api.learning import Learning
@@ -81,6 +81,7 @@ def learn(
     if output and (table or len(learners) > 1 or ":" in learners[0]):
         raise sg.OptionError("-o saves one defender. Give one game and one built-in learner.")
     _check_paths(output, curves, visits)
+    look_here_for(attacker, *learners)
     given = keywords(settings, rounds=rounds, sighting_every=_gaps(sighting_every))
     games = [sg.load(name, **given) for name in ([source] if source else TABLE_GAMES)]
 

@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 import stackelberg as sg
-from stackelberg.cli.arguments import GameArgument, Json, Output, Rounds, Seed, Settings, keywords
+from stackelberg.cli.arguments import (
+    GameArgument,
+    Json,
+    Output,
+    Rounds,
+    Seed,
+    Settings,
+    keywords,
+    look_here_for,
+)
 from stackelberg.cli.sites import Routes
 
 
@@ -21,6 +30,7 @@ def solve(
     leader: Annotated[int, typer.Option(help="The player who commits: 0 or 1.")] = 0,
     rounds: Rounds = None,
     iterations: Annotated[int | None, typer.Option(help="An iterative solver's budget.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Threads. [default: all cores]")] = None,
     options: Annotated[
         list[str] | None,
         typer.Option("--option", metavar="KEY=VALUE", help="An option of the solver. Repeatable."),
@@ -35,8 +45,9 @@ def solve(
 
     if output:
         check_writable(output)
+    look_here_for(solver)
     game = sg.load(source, **keywords(settings, rounds=rounds))
-    given = keywords(options, iterations=iterations)
+    given = keywords(options, iterations=iterations, workers=workers)
     for flag in given.keys() & {"game", "solver", "time_limit", "seed", "leader", "progress"}:
         raise sg.OptionError(
             f"{flag} is not an option of a solver. See `stackelberg solve --help`."

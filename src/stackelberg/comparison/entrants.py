@@ -81,9 +81,10 @@ def solver_entries(solvers: Iterable[Named], options: Sweep, *, remote: bool) ->
         shared = {key: options[key] for key in options if key in options_of(instance)}
         unused -= shared.keys()
         sweep = {**shared, **own}
+        alone = {"workers": 1} if options_of(instance).get("workers", 1) is None else {}
         for chosen in combinations(sweep):
             label = _label(name, default, chosen, sweep)
-            entries.append(_solver_entry(label, make_solver(solver, chosen)[1], remote))
+            entries.append(_solver_entry(label, make_solver(solver, alone | chosen)[1], remote))
     for key in sorted(unused):
         raise OptionError(f"None of the solvers has the option {key!r}. Leave it out.")
     return _distinct(entries)

@@ -6,21 +6,14 @@ from collections.abc import Hashable
 import numpy as np
 
 from stackelberg.games.graph import GraphGame
-from stackelberg.games.jit import Floats, Ints, kernel
+from stackelberg.games.jit import Floats, kernel
 from stackelberg.games.patrol import Attack, branches
 from stackelberg.games.rules import ATTACKER, DEFENDER
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.walks.attacker import AttackerOracle
-from stackelberg.solvers.walks.attacker_search import (
-    BEST_EDGE,
-    ENDS,
-    ENTERED,
-    NEXT,
-    SOURCE,
-    Teams,
-    Unfolded,
-)
+from stackelberg.solvers.walks.choices import BEST_EDGE, ENDS, ENTERED, NEXT, ROUND, SOURCE
+from stackelberg.solvers.walks.forward_search import Teams
 from stackelberg.solvers.walks.unstoppable import unstoppable_attacks
 
 Moments = dict[Hashable, list[int]]  # by target: rounds in which attacks begin
@@ -99,7 +92,7 @@ class Prospects(AttackerOracle):
         capture[:, DEFENDER], success[:, DEFENDER] = 0.0, rules.strike
         self.rules = rules._replace(capture=capture, success=success)
         try:
-            found = self._unfold(teams, -np.inf, width)
+            found = self.unfold(teams, -np.inf, width)
         finally:
             self.rules = rules
 
@@ -107,7 +100,7 @@ class Prospects(AttackerOracle):
         source, (escapes, gains) = found.edges[final, SOURCE], found.gains[final].T
         target = np.searchsorted(self.strikes, found.edges[final, ENTERED])
         durations = np.array([each.duration for each in self.game.targets])
-        cell = target, _label_rounds(found)[source] + 1 - durations[target]
+        cell = target, found.edges[final, ROUND] - durations[target]
         earned = found.earned[source] + gains
         best, chance = np.full((2, len(durations), rules.rounds), np.nan)
         np.fmax.at(best, cell, earned)
@@ -119,7 +112,7 @@ class Prospects(AttackerOracle):
         """The defender's value. With a `width`, against the best walk that a beam search finds."""
         if not width:
             return self.respond(teams, TIE * float(self.game.spread[ATTACKER]))[1].other
-        found = self._unfold(teams, -np.inf, width)
+        found = self.unfold(teams, -np.inf, width)
         final = np.flatnonzero(found.edges[:, NEXT] == ENDS)
         earned = found.earned[found.edges[final, SOURCE]] + found.gains[final, ATTACKER]
         edge, value = final[earned.argmax()], 0.0
@@ -127,13 +120,3 @@ class Prospects(AttackerOracle):
             value += float(found.gains[edge, DEFENDER])
             edge = found.labels[found.edges[edge, SOURCE], BEST_EDGE]
         return value
-
-
-def _label_rounds(found: Unfolded) -> Ints:
-    """[labels] the round that each follows. Labels come in order of round, after their parents."""
-    parents = np.maximum.accumulate(found.edges[found.labels[1:, BEST_EDGE], SOURCE])
-    rounds, first, round_ = np.zeros(len(found.labels), np.int64), 1, 1
-    while first < len(rounds):
-        last = 1 + int(np.searchsorted(parents, first))
-        rounds[first:last], first, round_ = round_, last, round_ + 1
-    return rounds

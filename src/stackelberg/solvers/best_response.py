@@ -1,11 +1,12 @@
 """Backward induction over one player's decisions, with ties measured on the whole response."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stackelberg.games.jit import Floats, Ints, kernel, leaf
-from stackelberg.games.tree import Decisions, Outcomes
+from stackelberg.games.tree import Decisions, Outcomes, TreeGame
 
 TIE = 1e-8  # share of the follower's payoff spread within which it is indifferent
 FRONT_CELLS = 512  # a front of near-ties keeps one point in each such share of the tolerance
@@ -58,6 +59,15 @@ def best_values(decisions: Decisions, gains: Floats) -> tuple[Floats, Ints]:
                 best[infoset], choice[infoset] = worth[sequence], sequence
     worth[0] = _total(decisions, gains, best, 0)
     return worth, choice
+
+
+def nash_conv(tree: TreeGame, plans: Sequence[Floats]) -> float:
+    """What the players would gain in all by leaving these realisation plans."""
+    total = 0.0
+    for player, plan in enumerate(plans):
+        gains = gains_against(tree.outcomes, plans[1 - player], player, len(plan))[player]
+        total += max(float(best_values(tree.decisions[player], gains)[0][0] - gains @ plan), 0.0)
+    return total
 
 
 @kernel

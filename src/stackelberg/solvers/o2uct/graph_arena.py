@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 import numpy as np
 
 from stackelberg.games.errors import TooLargeError
-from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats, Ints
 from stackelberg.games.patrol import Patrol
 from stackelberg.games.patrol_fit import completed
@@ -17,7 +16,6 @@ from stackelberg.solvers.o2uct.arena import MARGIN
 from stackelberg.solvers.o2uct.passes import LeaderTree
 from stackelberg.solvers.o2uct.patrol_tree import PatrolTree
 from stackelberg.solvers.o2uct.sampler import Choose, Response
-from stackelberg.solvers.run import Run
 from stackelberg.solvers.walks.attacker import single_team
 from stackelberg.solvers.walks.generation import Generation
 from stackelberg.solvers.walks.outcomes import best_mix
@@ -25,6 +23,7 @@ from stackelberg.solvers.walks.payoffs import outcome_payoffs
 
 FEWEST_WALKS, MOST_WALKS, PLANS = 8, 256, 3  # taken from one call of each oracle
 WALK_WIDTH, PLAN_WIDTH = 4, 8  # of their beams, at an effort of 1
+CONSULT_WORK = 10_000  # in the units of `Crew.spend`, with the passes before it
 WIDEST = 16  # the effort from which nothing grows further
 IDLE = 8  # sweeps for which an unused line is kept, at an effort of 1
 
@@ -33,7 +32,7 @@ class Walks:
     """The attacker's walks as responses. Entering state s in round t is move t * states + s."""
 
     def __init__(self, generation: Generation) -> None:
-        self.generation, self.run, game = generation, generation.run, generation.game
+        self.generation, game = generation, generation.game
         self.rules, self.states, self.scale = game.rules, len(game.rules.place), generation.scale
         self.capture = game.rules.capture[game.rules.place] / self.scale  # [states, 2]
         self.success = game.rules.success / self.scale
@@ -59,7 +58,7 @@ class Walks:
 
     def rivals(self, most: int) -> list[Response]:
         """The walks that do best against the best patrol so far."""
-        patrol = self.run.best and self.run.best.strategy
+        patrol = self.generation.kept and self.generation.kept.strategy
         if not isinstance(patrol, Patrol):
             return []
         walks, _ = self.generation.attacker.good_walks(single_team(patrol.steps), most, width=most)
@@ -100,16 +99,18 @@ class Walks:
 class GraphArena(Walks):
     """An `Arena` whose tree gains, after each sweep, the lines that the defender's oracle finds."""
 
-    def __init__(self, game: GraphGame, run: Run) -> None:
-        super().__init__(Generation(game, run))
-        self.sets_aside = self.generation.stoppable is not self.generation.attacker
+    def __init__(self, generation: Generation) -> None:
+        super().__init__(generation)
+        game = generation.game
+        self.sets_aside = self.generation.sets_aside
         self.effort = 1
         self.walks_at_once = min(
             max(game.rounds * len(game.targets) // 4, FEWEST_WALKS), MOST_WALKS
         )
         patrol = completed(game, [tuple(game.rules.unit_start.tolist())], {})
         self.tree = PatrolTree(game, patrol.steps)
-        run.offer(patrol)
+        if not generation.seat:
+            generation.offer(patrol.steps)
 
     @property
     def choices(self) -> LeaderTree:
@@ -129,8 +130,9 @@ class GraphArena(Walks):
     def consult(self, plan: Floats, securing: bool) -> list[Response]:
         """Good walks against a plan, which is offered to the run if it is the best so far."""
         generation, steps = self.generation, self.tree.steps(plan)
+        generation.crew.spend(generation.seat, CONSULT_WORK + steps.to.size)
         attacker, team = generation.attacker, single_team(steps)
-        record = self.run.value
+        record = generation.best * self.scale[DEFENDER]
         if securing and self.sets_aside:
             attacker, record = generation.stoppable, generation.against_stoppable
         walks, _ = attacker.good_walks(team, self.walks_at_once, width=WALK_WIDTH * self.effort)

@@ -46,6 +46,7 @@ class Passes:
 
     def __init__(self, arena: Arena, clock: Clock, patience: Patience) -> None:
         self.arena, self.clock, self.patience = arena, clock, patience
+        self.follower = arena
         self.cache = self._securing = Deviations(arena)  # the one in use, and each phase's own
         self._inducing = Deviations(arena)
         self.floor = -math.inf  # the follower gets at least this, whatever the leader does

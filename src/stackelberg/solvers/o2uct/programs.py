@@ -3,39 +3,23 @@
 import math
 from contextlib import suppress
 
-import numpy as np
-
 from stackelberg.games.errors import SolverError
-from stackelberg.games.graph import GraphGame
-from stackelberg.games.rules import DEFENDER
-from stackelberg.solvers.highs import LinearProgram
 from stackelberg.solvers.o2uct.arena import MARGIN
 from stackelberg.solvers.o2uct.graph_arena import Walks
 from stackelberg.solvers.o2uct.sampler import Response
 from stackelberg.solvers.o2uct.search import Stage
 from stackelberg.solvers.o2uct.tree_arena import TreeArena
-from stackelberg.solvers.run import Run
-from stackelberg.solvers.trees.inducing import Inducer, regrets
+from stackelberg.solvers.trees.inducing import Inducer, minimax
 from stackelberg.solvers.walks.generation import Generation
+from stackelberg.solvers.walks.inducing import WalkInducer
+from stackelberg.solvers.walks.securing import Securer
 
 PROGRAMS = 40  # in a stage, at an effort of 1
-SECURING = 400
+SECURING = 400  # programs, if there is no time limit
 
 
 class Unsecured(Exception):
     """Securing has used all its programs, so the game is too hard to induce any response."""
-
-
-class _BoundedGeneration(Generation):
-    """Securing proves a bound after each program. With no time limit, only so many are allowed."""
-
-    solved = 0
-
-    def prove(self, bound: float) -> None:
-        super().prove(bound)
-        self.solved += 1
-        if self.solved > SECURING and math.isinf(self.run.limit):
-            raise Unsecured
 
 
 class _Programs:
@@ -73,25 +57,29 @@ class _Programs:
 class WalkPrograms(_Programs):
     """On a graph: the programs of `exact`, whose rows and columns the oracles generate."""
 
-    def __init__(self, game: GraphGame, run: Run) -> None:
-        self.generation = _BoundedGeneration(game, run)
+    def __init__(self, generation: Generation, securer: Securer) -> None:
+        self.generation, self.securer, self.inducer = generation, securer, WalkInducer(generation)
+        self.inducer.learn(securer.pools)
         self.walks = Walks(self.generation)
         super().__init__(self.walks)
 
     def prepare(self, effort: int) -> Stage:
-        """At first, find the patrol that leaves the attacker least. Suggest the pooled walks."""
+        """Go on with the patrol that leaves the attacker least. Suggest the pooled walks."""
         walks, generation = self.walks, self.generation
-        if self.floor == -math.inf:
-            generation.secure()
+        most = SECURING if math.isinf(generation.run.limit) else math.inf
+        if generation is self.securer.generation and not self.securer.done:
+            self.securer.secure(most)
+            self.inducer.learn(self.securer.pools)
+            if self.securer.growth.solves >= most and not self.securer.done:
+                raise Unsecured
         self.floor, self.allowed = generation.secured, PROGRAMS * effort
-        pooled = walks.responses(generation.pools.walks)
+        pooled = walks.responses(self.inducer.pools.walks)
         bounds = {each: walks.bound(each, self.floor) for each in pooled}
         hints = [each for each in bounds if bounds[each] > walks.value + MARGIN]
         return Stage(sorted(hints, key=bounds.__getitem__, reverse=True), False)
 
     def _solve(self, response: Response, bound: float) -> float:
-        unit = float(self.walks.scale[DEFENDER])
-        return self.generation.induce(self.walks.walks([response])[0], bound=bound * unit) / unit
+        return self.inducer.induce(self.walks.walks([response])[0], bound=bound)
 
 
 class TreePrograms(_Programs):
@@ -107,12 +95,7 @@ class TreePrograms(_Programs):
         if (grown := arena.widen(effort)) or self.floor == -math.inf:
             form, leader = arena.form, arena.form.leader
             self.inducer, self.values = Inducer(form), {}
-            program = LinearProgram(form.run)
-            program.add_columns(np.zeros(leader.sequences), 0, np.inf)
-            program.add_columns(-form.follower.source, -np.inf, np.inf)
-            program.add_rows(0, np.inf, regrets(form))
-            program.add_rows(leader.source, leader.source, leader.flow)
-            if secured := program.solve():
+            if secured := minimax(form):
                 self.floor = -secured.value
                 form.offer(secured.columns[: leader.sequences])
         return Stage([], grown)

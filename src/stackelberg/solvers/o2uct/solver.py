@@ -12,14 +12,16 @@ from msgspec import Meta
 
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.protocol import Game
+from stackelberg.solvers.crew import Workers, cores
 from stackelberg.solvers.evaluator import searches_graph
-from stackelberg.solvers.o2uct.arena import Arena
 from stackelberg.solvers.o2uct.graph_arena import GraphArena
 from stackelberg.solvers.o2uct.inner import Passes, Patience
 from stackelberg.solvers.o2uct.programs import TreePrograms, Unsecured, WalkPrograms
-from stackelberg.solvers.o2uct.search import search
+from stackelberg.solvers.o2uct.search import Search
 from stackelberg.solvers.o2uct.tree_arena import TreeArena
 from stackelberg.solvers.run import Run
+from stackelberg.solvers.walks.generation import Generation
+from stackelberg.solvers.walks.securing import Securer
 
 Count = Annotated[int, Meta(ge=1)]
 
@@ -29,6 +31,7 @@ class _Sampling:
     iterations: Count | None = None  # play-outs
     exploration: Annotated[float, Meta(ge=0, le=1e6)] = 1.4
     max_nodes: Annotated[int, Meta(ge=1, le=1_000_000)] = 200_000  # states held at once
+    workers: Workers = None
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,16 @@ class O2UCT(_Sampling):
 
     def solve(self, game: Game, run: Run) -> None:
         """Offer each strategy that betters the last."""
-        arena: Arena
-        if isinstance(game, GraphGame) and searches_graph(game, run.leader):
-            arena = GraphArena(game, run)
-        else:
-            arena = TreeArena(game, run, self.max_nodes)
         patience = Patience(self.positive_passes, self.stalled_passes, self.feasibility_passes)
-        search(arena, Passes(arena, run, patience), run, self.iterations, self.exploration)
+        search = Search(run, self.iterations, self.exploration)
+        if isinstance(game, GraphGame) and searches_graph(game, run.leader):
+            search.together(
+                Generation(game, run),
+                lambda generation: Passes(GraphArena(generation), run, patience),
+                self.workers or cores(),
+            )
+        else:
+            search.alone(Passes(TreeArena(game, run, self.max_nodes), run, patience))
 
 
 @dataclass(frozen=True)
@@ -56,10 +62,14 @@ class O2UCTLP(_Sampling):
 
     def solve(self, game: Game, run: Run) -> None:
         """Offer each strategy that betters the last."""
-        inner: WalkPrograms | TreePrograms
+        search = Search(run, self.iterations, self.exploration)
         if isinstance(game, GraphGame) and searches_graph(game, run.leader):
-            inner = WalkPrograms(game, run)
+            securer = Securer(Generation(game, run))
+            with suppress(Unsecured):
+                search.together(
+                    securer.generation,
+                    lambda generation: WalkPrograms(generation, securer),
+                    self.workers or cores(),
+                )
         else:
-            inner = TreePrograms(TreeArena(game, run, self.max_nodes))
-        with suppress(Unsecured):
-            search(inner.follower, inner, run, self.iterations, self.exploration)
+            search.alone(TreePrograms(TreeArena(game, run, self.max_nodes)))

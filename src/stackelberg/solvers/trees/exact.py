@@ -5,12 +5,11 @@ import numpy as np
 from stackelberg.games.jit import Floats
 from stackelberg.games.tree import TreeGame
 from stackelberg.solvers.best_response import TIE, best_values
-from stackelberg.solvers.highs import LinearProgram
 from stackelberg.solvers.run import Run
 from stackelberg.solvers.trees.branching import Search
 from stackelberg.solvers.trees.fictitious import TreePlay
 from stackelberg.solvers.trees.form import SequenceForm, gains_of
-from stackelberg.solvers.trees.inducing import regrets
+from stackelberg.solvers.trees.inducing import minimax
 
 SLOW_PROGRAM = 20_000  # outcomes from which a rough answer is worth having before the LP's
 ROUGH_ITERATIONS = 200
@@ -38,7 +37,7 @@ def _tie_margin(form: SequenceForm) -> float | None:
 
 
 def _solve_constant_sum(form: SequenceForm, margin: float) -> None:
-    """Hold the follower to the least by one LP (Koller, Megiddo and von Stengel 1994)."""
+    """The minimax plan is the answer, and the follower's side of its program the proof."""
     leader, follower = form.leader, form.follower
 
     def report(plan: Floats, reply: Floats) -> None:
@@ -50,10 +49,5 @@ def _solve_constant_sum(form: SequenceForm, margin: float) -> None:
         play = TreePlay(form)
         play.play(ROUGH_ITERATIONS)
         report(play.average(0), play.average(1))
-    program = LinearProgram(form.run)
-    program.add_columns(np.zeros(leader.sequences), 0, np.inf)
-    program.add_columns(-follower.source, -np.inf, np.inf)
-    program.add_rows(0, np.inf, regrets(form))
-    program.add_rows(leader.source, leader.source, leader.flow)
-    if found := program.solve():
+    if found := minimax(form):
         report(found.columns[: leader.sequences], -found.duals[: follower.sequences])

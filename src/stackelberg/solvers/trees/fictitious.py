@@ -5,7 +5,7 @@ import numpy as np
 from stackelberg.games.jit import Flags, Floats, kernel, leaf
 from stackelberg.games.policy import Policy
 from stackelberg.games.tree import Decisions
-from stackelberg.solvers.best_response import best_values, pure_plan
+from stackelberg.solvers.best_response import best_values, nash_conv, pure_plan
 from stackelberg.solvers.evaluator import Evaluation
 from stackelberg.solvers.trees.form import Ledger, SequenceForm, add_gains, gains_of
 
@@ -31,12 +31,8 @@ class TreePlay:
 
     def nash_conv(self) -> float:
         """What the players could gain in all by leaving their averages, in the game's units."""
-        total = 0.0
-        for number, side in enumerate(self.sides):
-            gains = self.offers[1 - number][number] / self.sums[1 - number][0]
-            regret = best_values(side.decisions, gains)[0][0] - gains @ self.average(number)
-            total += max(regret, 0.0) * self.form.scale[side.player]
-        return float(total)
+        leader = self.form.leader.player
+        return nash_conv(self.form.tree, [self.average(leader), self.average(1 - leader)])
 
     def commitment(self) -> Evaluation:
         """What the leader's average earns as a commitment."""

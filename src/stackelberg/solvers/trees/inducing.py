@@ -22,6 +22,16 @@ def regrets(form: SequenceForm) -> Sparse:
     return sparse.hstack([-form.follower_payoffs, form.follower.flow.T], format="csr")
 
 
+def minimax(form: SequenceForm) -> Solution | None:
+    """Hold the follower to the least by one LP (Koller, Megiddo and von Stengel 1994)."""
+    leader, program = form.leader, LinearProgram(form.run)
+    program.add_columns(np.zeros(leader.sequences), 0, np.inf)
+    program.add_columns(-form.follower.source, -np.inf, np.inf)
+    program.add_rows(0, np.inf, regrets(form))
+    program.add_rows(leader.source, leader.source, leader.flow)
+    return program.solve()
+
+
 class Inducer:
     """One linear program, kept warm from one pure strategy of the follower to the next.
 

@@ -65,7 +65,8 @@ def unit_arena(rules: Rules, unit: int) -> Arena:
     """Every move of one unit."""
     tail, head, need = _table(rules, unit)
     start = int(rules.unit_start[unit])
-    used = _open_cells(rules.rounds, start, need, tail, head, np.ones_like(tail)).any(axis=0)
+    reached = _open_cells(rules.rounds, start, need, tail, head, np.ones_like(tail))
+    used = np.count_nonzero(reached, axis=0) > 0
     cell, kept = np.cumsum(used) - 1, used[tail] & used[head]
     tail, head, position = cell[tail[kept]], cell[head[kept]], np.flatnonzero(used)[:, None]
     return _arena(rules, position, int(cell[start]), need[used], tail, head, np.ones_like(tail))

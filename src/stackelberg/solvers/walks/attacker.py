@@ -13,21 +13,29 @@ from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats, Ints, grown, kernel, offsets
 from stackelberg.games.patrol import OTHERWISE, Steps
 from stackelberg.games.rules import ATTACKER, DEFENDER, Rules, unit_may_enter, unit_moves
-from stackelberg.games.tree import Decisions
-from stackelberg.solvers.best_response import Reply, respond
+from stackelberg.solvers.best_response import Reply, best_values, respond
 from stackelberg.solvers.clock import Clock
-from stackelberg.solvers.walks.attacker_search import (
+from stackelberg.solvers.walks.backward_search import (
+    Routes,
+    approaches,
+    routes_of,
+    unfold_backwards,
+)
+from stackelberg.solvers.walks.choices import (
     ENDS,
-    ENTERED,
     NEXT,
     SOURCE,
-    Teams,
     Unfolded,
-    ceilings,
-    unfold,
-    walks_ending,
+    as_decisions,
+    trimmed,
+    walks_chosen,
 )
+from stackelberg.solvers.walks.forward_search import Teams, ceilings, unfold, walks_ending
+from stackelberg.solvers.walks.reach import UNREACHED, arrivals
 
+FLOOR_WIDTHS = 32, 256  # beams that raise the floor before a large exact search
+LARGE = 1000  # routes times rounds
+NARROW = 4  # beams up to this width run forwards, which keeps a walk for every ending
 MAX_PLACE_ROUNDS = 10_000_000
 ROUNDING = 1e-12  # share of the attacker's spread by which sums in another order may differ
 
@@ -103,6 +111,9 @@ class AttackerOracle:
         check_size(game)
         self.rules, self.clock = game.rules, clock
         self.ceiling = ceilings(game.rules)
+        free = np.zeros((game.rounds + 1, len(game.rules.attacker.to)), np.bool_)
+        self.previous = arrivals(game.rules, free)
+        self.ways = approaches(game.rules, self.previous != UNREACHED)
         self.rounding = ROUNDING * float(game.spread[ATTACKER])
 
     def without(self, rounds: Ints, states: Ints) -> "AttackerOracle":
@@ -119,39 +130,67 @@ class AttackerOracle:
 
         With a `width` the search is a quick beam. Without, the first walk is a best response.
         """
-        found = self._unfold(teams, floor, width)
-        final = np.flatnonzero(found.edges[:, NEXT] == ENDS)
-        earned = found.earned[found.edges[final, SOURCE]] + found.gains[final, ATTACKER]
+        routes = self._routes(teams)
+        if floor == -np.inf and not width:
+            floor = self._floor(teams, routes, 0.0)
+        if routes is None or 0 < width <= NARROW:
+            found = self.unfold(teams, floor, width)
+            final = np.flatnonzero(found.edges[:, NEXT] == ENDS)
+            earned = found.earned[found.edges[final, SOURCE]] + found.gains[final, ATTACKER]
+            best = np.argsort(-earned, kind="stable")[:most]
+            return walks_ending(self.rules, found, final[best]), earned[best]
+        found = self._unfold_backwards(routes, floor, width)
+        decisions, gains = as_decisions(found)
+        worth, choice = best_values(decisions, gains[ATTACKER])
+        earned = worth[1 : decisions.first[1]]
         best = np.argsort(-earned, kind="stable")[:most]
-        return walks_ending(self.rules, found, final[best]), earned[best]
+        best = best[(earned[best] >= floor) & np.isfinite(earned[best])]
+        return walks_chosen(self.rules, found, choice - 1, best), earned[best]
 
     def respond(self, teams: Teams, tolerance: float) -> tuple[Ints, Reply, float]:
         """The best walk that suits the defender best, its payoffs, and the defender's worst tie."""
-        _, earned = self.good_walks(teams, 1, width=2)
-        found = self._unfold(teams, earned[0] - tolerance - self.rounding, 0)
-        onward = found.edges[:, NEXT]
-        decisions = Decisions(
-            first=1 + offsets(np.bincount(found.edges[:, SOURCE], minlength=len(found.labels))),
-            first_next=offsets(np.concatenate([[True], onward != ENDS])),
-            next=np.concatenate([[0], onward[onward != ENDS]]),
-        )
-        gains = np.zeros((2, len(onward) + 1))
-        gains[:, 1:] = found.gains.T
+        routes = self._routes(teams)
+        floor = self._floor(teams, routes, tolerance)
+        if routes is None:
+            found = self.unfold(teams, floor, 0)
+        else:
+            found = self._unfold_backwards(routes, floor, 0)
+        decisions, gains = as_decisions(found)
         reply, worst = respond(decisions, gains[ATTACKER], gains[DEFENDER], tolerance)
+        choice = reply.choice - 1
+        return walks_chosen(self.rules, found, choice, choice[:1])[0], reply, worst
 
-        walk = np.full(self.rules.rounds + 1, -1)
-        walk[0], label, round_ = self.rules.attacker_start, 0, 1
-        while label != ENDS:
-            edge = found.edges[reply.choice[label] - 1]
-            walk[round_], label, round_ = edge[ENTERED], edge[NEXT], round_ + 1
-        return walk, reply, worst
+    def unfold(self, teams: Teams, floor: float, width: int) -> Unfolded:
+        """The attacker's choices from the first round on, against any patrol."""
+        stop = self.clock.stop
+        return self._whole(*unfold(self.rules, teams, self.ceiling, float(floor), width, stop))
 
-    def _unfold(self, teams: Teams, floor: float, width: int) -> Unfolded:
-        found = unfold(self.rules, teams, self.ceiling, float(floor), width, self.clock.stop)
+    def _unfold_backwards(self, routes: Routes, floor: float, width: int) -> Unfolded:
+        endings = self.ways.reached & ~np.isnan(self.ceiling)
+        endings[:-1] &= self.rules.strike > 0
+        limits = float(floor), width, self.clock.stop
+        return self._whole(*unfold_backwards(self.rules, self.ways, routes, endings, *limits))
+
+    def _routes(self, teams: Teams) -> Routes | None:
+        """The patrol as a list of fixed routes, if it is one."""
+        if teams.copies.sum() > 1 or teams.steps.signal.max() != OTHERWISE:
+            return None
+        routes = routes_of(teams.steps, self.rules.rounds)
+        return routes if len(routes.chance) else None
+
+    def _floor(self, teams: Teams, routes: Routes | None, tolerance: float) -> float:
+        """A payoff that no walk within `tolerance` of the best falls below."""
+        best = self.good_walks(teams, 1, width=2)[1][0]
+        if routes is not None and len(routes.chance) * self.rules.rounds > LARGE:
+            for width in FLOOR_WIDTHS:
+                best = self.good_walks(teams, 1, best, width)[1].max(initial=best)
+        return float(best - tolerance - self.rounding)
+
+    def _whole(self, complete: bool, found: Unfolded) -> Unfolded:
         self.clock.check()
-        if not found.complete:
+        if not complete:
             raise TooLargeError(
                 "The attacker has too many distinct routes against this strategy to find the best. "
                 "Use fewer rounds, or a strategy that mixes fewer routes."
             )
-        return found
+        return trimmed(found)

@@ -43,7 +43,10 @@ def _with_room(labels: Labels, size: int) -> Labels:
 @leaf
 def _copy(source: Labels, label: int, target: Labels, slot: int) -> None:
     target.gained[slot] = source.gained[label]
-    target.origin[slot, 0], target.origin[slot, 1] = source.origin[label, 0], source.origin[label, 1]
+    target.origin[slot, 0], target.origin[slot, 1] = (
+        source.origin[label, 0],
+        source.origin[label, 1],
+    )
     for word in range(source.unmet.shape[1]):
         target.unmet[slot, word] = source.unmet[label, word]
 
@@ -167,8 +170,13 @@ def sweep(
                     source = (round_ - arena.span[arc]) * cells + arena.tail[arc]
                     low, high = first[source], first[source + 1]
                     if count + high - low > len(order):
-                        fresh, order = _with_room(fresh, count + high - low), grown(order, count + high - low)
-                    count = _extend(arena, quarry, prizes, round_, arc, labels, low, high, fresh, count)
+                        fresh, order = (
+                            _with_room(fresh, count + high - low),
+                            grown(order, count + high - low),
+                        )
+                    count = _extend(
+                        arena, quarry, prizes, round_, arc, labels, low, high, fresh, count
+                    )
             if top + count > len(labels.gained):
                 labels = _with_room(labels, top + count)
             _rank(fresh.gained, order, count)
@@ -192,7 +200,9 @@ def sweep(
 
 
 @inline
-def _best_routes(arena: Arena, labels: Labels, start: int, stop: int, most: int) -> tuple[Ints, Floats]:
+def _best_routes(
+    arena: Arena, labels: Labels, start: int, stop: int, most: int
+) -> tuple[Ints, Floats]:
     order = np.zeros(stop - start, np.int64)
     _rank(labels.gained[start:stop], order, len(order))
     routes = np.full((min(most, len(order)), len(arena.open)), -1, np.int64)

@@ -1,150 +1,179 @@
-"""Branch and bound over the attacker's walks, which are fixed from the end backwards.
-
-Games are mostly decided near the targets, so a few last moves often settle a whole family of walks.
-A family is a walk whose moves up to some round are left open.
-"""
+"""`exact` on a graph game: secure the attacker's value, then branch and bound over its walks."""
 
 import heapq
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections import defaultdict
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from stackelberg.games.graph import GraphGame
-from stackelberg.games.jit import Flags, Floats, Ints, kernel
-from stackelberg.games.rules import ATTACKER, DEFENDER, Rules
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.run import Run
-from stackelberg.solvers.walks.generation import CLOSE, STATS, Generation
-from stackelberg.solvers.walks.outcomes import best_mix, frontier
-from stackelberg.solvers.walks.unstoppable import UNREACHED, arrivals, walks_to
+from stackelberg.solvers.walks.families import Families, Family
+from stackelberg.solvers.walks.generation import CLOSE, Generation
+from stackelberg.solvers.walks.growth import SOLVE_WORK
+from stackelberg.solvers.walks.inducing import ROUGHLY, WalkInducer
+from stackelberg.solvers.walks.outcomes import best_mix
+from stackelberg.solvers.walks.pools import Pools, Support
+from stackelberg.solvers.walks.securing import Securer
+
+SUPPORT_TRIES = 3  # walks induced before any branching
+FIRST_RECALLS, LAST_RECALLS = 3, 24  # certificates tried on every family; before any program
+TRIES = 2  # programs earned by each one that pays off
+SAMPLE = 32  # one family in so many gets a program regardless
+SOLO_WORK = 5_000_000  # less than this is done sooner by one thread
 
 
-ROUGHLY = float(__import__("os").environ.get("RO",0.3))
+def solve_graph(game: GraphGame, run: Run, workers: int) -> None:
+    """Solve a graph game whose attacker observes nothing."""
+    generation = Generation(game, run)
+    securer = Securer(generation)
+    securer.secure()
+    if not run.proved:
+        with generation.crew:
+            Branching(securer, workers).lead()
 
 
-class Family(NamedTuple):
-    """The walks that are in `states[0]` after round `start`, and go on through `states`."""
+class Task(NamedTuple):
+    """An open family, and where the program of the family that it came from ended."""
 
-    start: int
-    states: tuple[int, ...]
-    exposed: tuple[int, ...]  # the places at which those moves can be caught, or -1
+    family: Family
+    bound: float
+    support: Support | None
 
 
-@kernel
-def _exposed_before(rules: Rules, previous: Ints, exposed: Flags, start: int, state: int) -> Flags:
-    """[places + 1] where a walk can be caught on its way to `state` after round `start`."""
-    places, later = np.zeros(rules.nowhere + 1, np.bool_), np.zeros(len(rules.place), np.bool_)
-    later[state] = True
-    for round_ in range(start, 0, -1):
-        earlier = np.zeros(len(later), np.bool_)
-        for source in range(len(later)):
-            if previous[round_ - 1, source] == UNREACHED or rules.strike[source]:
-                continue
-            for move in range(rules.attacker.first[source], rules.attacker.first[source + 1]):
-                if later[rules.attacker.to[move]]:
-                    earlier[source] = True
-                    places[rules.place[rules.attacker.to[move]]] |= exposed[round_, move]
-        later = earlier
-    return places
+@dataclass
+class Tally:
+    """How often a program paid off, among families that are open up to one round."""
+
+    met: int = 0
+    tried: int = 0
+    paid: int = 0  # times that it halved the family's excess over the best value
+
+    def worth_trying(self) -> bool:
+        """Whether to solve the next family's program, or else split the family at once."""
+        self.met += 1
+        worth = self.tried < TRIES * (self.paid + 4) + self.met / SAMPLE
+        self.tried += worth
+        return worth
 
 
 class Branching:
-    """Proves the optimum, or the best bound that time allows."""
+    """The open families, best bound first and among equals the most fixed, and who has which."""
 
-    def __init__(self, generation: Generation) -> None:
-        self.generation, self.run, self.game = generation, generation.run, generation.game
-        rules = self.rules = self.game.rules
-        self.capture, self.success = rules.capture / generation.scale, rules.success / generation.scale
-        self.previous = arrivals(rules, np.zeros_like(generation.exposed))
-        self.source = np.repeat(np.arange(len(rules.place)), np.diff(rules.attacker.first))
-        ends = (self.previous != UNREACHED) & (rules.strike > 0)
-        ends[-1] = self.previous[-1] != UNREACHED
-        self.roots = [Family(t, (s,), ()) for t, s in np.argwhere(ends).tolist()]
-        self.early = cache(self._early)
+    def __init__(self, securer: Securer, workers: int) -> None:
+        self.securer, self.generation, self.workers = securer, securer.generation, workers
+        self.families, self.secured = Families(self.generation), self.generation.secured
+        self.heap: list[tuple[float, int, int, Task]] = []
+        self.order = count()
+        self.tallies = defaultdict[tuple[int, int], Tally](Tally)  # by seat and round
+        self.taken: dict[int, float] = {}  # the bound of the family that each seat works on
+        self.ended = -math.inf  # the highest bound of a family that no more work can lower
+        for family in self.families.roots:
+            self._push(Task(family, self.generation.ceiling(self.secured), None))
 
-    def search(self) -> None:
-        """Bound every family, best bound first and among equals the most fixed."""
-        generation, order = self.generation, count()
-        self._try_support()
-        heap = [(-math.inf, 0, next(order), family, False) for family in self.roots]
-        ended = -math.inf  # the highest bound among the families that need no more work
-        while heap and not self.run.proved:
-            self.run.check()
-            key, depth, _, family, bounded = heapq.heappop(heap)
-            if -key < math.inf:
-                generation.prove(max(-key, ended))
-            if -key <= generation.best + CLOSE:
-                return
-            if not bounded:
-                bound = min(-key, self.quick_bound(family))
-                heapq.heappush(heap, (-bound, depth, next(order), family, True))
-                continue
-            bound, whole = self.bound(family, -key)
-            if whole or bound <= generation.best + CLOSE:
-                ended = max(ended, bound)
-                continue
-            bound = -key if bound > -key - CLOSE / 10 else bound  # keeps equals equal
-            for child in self.children(family):
-                heapq.heappush(heap, (-bound, depth - 1, next(order), child, False))
-        if not heap:
-            generation.prove(ended)
+    @property
+    def bound(self) -> float:
+        """The highest bound of a family that is still open."""
+        return max([-self.heap[0][0] if self.heap else -math.inf, *self.taken.values()])
 
-    def _try_support(self) -> None:
-        """Induce the walks that the attacker mixes against the securing patrol."""
-        generation = self.generation
-        pools = generation.pools
-        walks = pools.walks[pools.walk_idle == 0]
+    def lead(self) -> None:
+        """Work on families, return to securing whenever that matters, and hire help if needed."""
+        generation, securer = self.generation, self.securer
+        inducer = WalkInducer(generation)
+        inducer.learn(securer.pools)
+        self._try_support(inducer, securer.pools)
+        while self._step(inducer):
+            with generation.turn():
+                matters = securer.matters(min(self.bound, generation.ceiling(generation.secured)))
+                if generation.crew.work[0] > SOLO_WORK and generation.crew.size < self.workers:
+                    self._hire(inducer.pools)
+            if matters:
+                securer.advance()
+                inducer.learn(securer.pools)
+
+    def _hire(self, pools: Pools) -> None:
+        inducer = WalkInducer(self.generation.fork())
+        inducer.learn(pools)
+
+        def work() -> None:
+            while self._step(inducer):
+                pass
+
+        self.generation.crew.hire(work)
+
+    def _step(self, inducer: WalkInducer) -> bool:
+        """Work on the best open family; return whether any work is left."""
+        generation = inducer.generation
+        generation.crew.spend(generation.seat, SOLVE_WORK)
+        with generation.turn():
+            generation.secured = self.secured = max(self.secured, generation.secured)
+            task = self._pop(generation)
+            generation.prove(max(self.bound, self.ended))
+            if self.bound <= generation.best + CLOSE or generation.run.proved:
+                return False
+            rival = -self.heap[0][0] if self.heap else generation.best
+        if task is not None:  # else another thread may yet split its own
+            bound, tasks = self._work_on(task, inducer, rival)
+            with generation.turn():
+                del self.taken[generation.seat]
+                self.ended = self.ended if tasks else max(self.ended, bound)
+                for each in tasks:
+                    self._push(each)
+        return True
+
+    def _work_on(self, task: Task, inducer: WalkInducer, rival: float) -> tuple[float, list[Task]]:
+        """The family's new bound, and what is left to do about it."""
+        family, bound, support = task
+        if (program := self.families.program(family)) is None:
+            return bound, self._split(task, bound, support)
+        (walk, early), generation = program, inducer.generation
+        beaten, tally = generation.best + CLOSE, self.tallies[generation.seat, family.start]
+        found = min(bound, inducer.recall(walk, early, 0, FIRST_RECALLS))
+        if found > beaten and (not len(early) or tally.worth_trying()):
+            found = min(found, inducer.recall(walk, early, FIRST_RECALLS, LAST_RECALLS))
+            if found > beaten:
+                if support is not None:
+                    inducer.resume(support)
+                found, support = (
+                    inducer.induce(walk, early, found, rival - ROUGHLY * (rival - beaten)),
+                    inducer.pools.recent(3),
+                )
+                tally.paid += found - beaten < (bound - beaten) / 2
+                if inducer.paused:
+                    return found, [Task(family, found, support)]
+        if found <= generation.best + CLOSE or not len(early):
+            return found, []
+        return found, self._split(task, found, support)
+
+    def _split(self, task: Task, bound: float, support: Support | None) -> list[Task]:
+        bound = task.bound if bound > task.bound - CLOSE / 10 else bound  # equals stay equal
+        return [Task(child, bound, support) for child in self.families.children(task.family)]
+
+    def _push(self, task: Task) -> None:
+        heapq.heappush(self.heap, (-task.bound, -len(task.family.states), next(self.order), task))
+
+    def _pop(self, generation: Generation) -> Task | None:
+        """Take the best family, once its quick bound is up to date."""
+        while self.heap and -self.heap[0][0] > generation.best + CLOSE:
+            generation.run.check()
+            task = heapq.heappop(self.heap)[-1]
+            quick = self.families.quick_bound(task.family, self.secured)
+            if quick > task.bound - CLOSE / 10:
+                self.taken[generation.seat] = task.bound
+                return task
+            self._push(task._replace(bound=quick))
+        return None
+
+    def _try_support(self, inducer: WalkInducer, pools: Pools) -> None:
+        """Induce the most promising walks of the attacker's mix against the securing patrol."""
+        generation, walks = self.generation, pools.walks[pools.walk_idle == 0]
         outcomes = pools.payoffs(walks)
-        bounds = []
-        for i, walk in enumerate(walks):
-            bounds.append(best_mix(outcomes[:, i, walk >= 0].T, generation.secured - TIE))
-        for i in np.argsort(bounds, kind="stable")[::-1][:3]:
-            if bounds[i] > generation.best + CLOSE and not self.run.proved:
-                STATS["support"] += 1
-                generation.induce(walks[i], bound=bounds[i] * generation.scale[DEFENDER])
-
-    def _early(self, start: int, state: int) -> Floats:
-        places = _exposed_before(self.rules, self.previous, self.generation.exposed, start, state)
-        return frontier(self.capture[places])
-
-    def quick_bound(self, family: Family) -> float:
-        STATS["quick"] += 1
-        caught = self.capture[[place for place in family.exposed if place >= 0]]
-        end = self.success[[family.states[-1]]]
-        outcomes = np.concatenate([end, caught, self.early(family.start, family.states[0])])
-        return best_mix(outcomes, self.generation.secured - TIE)
-
-    def bound(self, family: Family, bound: float) -> tuple[float, bool]:
-        """A family's bound by linear programming, and whether it is as good as a single walk."""
-        early = self.early(family.start, family.states[0])
-        blind, rules = self.game.is_blind, self.rules
-        whole = family.start == 0 or (blind and not len(early))
-        if not whole and not (blind and len(family.states) > 1):
-            return bound, False
-        walk = walks_to(self.previous, np.array([family.start]), np.array(family.states[:1]))[0]
-        walk[family.start : family.start + len(family.states)] = family.states
-        if not whole:
-            walk[: family.start] = rules.nowhere
-        STATS["leaf" if whole else "inner"] += 1
-        unit = self.generation.scale[DEFENDER]
-        return self.generation.induce(walk, early, bound * unit, 0.0 if whole else ROUGHLY) / unit, whole
-
-    def children(self, family: Family) -> Iterator[Family]:
-        rules, start, state = self.rules, family.start, family.states[0]
-        for move in np.flatnonzero(rules.attacker.to == state).tolist():
-            source = int(self.source[move])
-            if self.previous[start - 1, source] != UNREACHED and not rules.strike[source]:
-                place = int(rules.place[state]) if self.generation.exposed[start, move] else -1
-                yield Family(start - 1, (source, *family.states), (place, *family.exposed))
-
-
-def solve_graph(game: GraphGame, run: Run) -> None:
-    """Solve a graph game whose attacker observes nothing."""
-    generation = Generation(game, run)
-    generation.secure()
-    if not run.proved:
-        Branching(generation).search()
+        least = generation.secured - TIE
+        bounds = [best_mix(outcomes[:, i, walk >= 0].T, least) for i, walk in enumerate(walks)]
+        for i in np.argsort(bounds, kind="stable")[::-1][:SUPPORT_TRIES]:
+            if bounds[i] > generation.best + CLOSE and not generation.run.proved:
+                inducer.induce(walks[i], bound=bounds[i], pause_below=math.inf)

@@ -20,6 +20,7 @@ from stackelberg.solvers.walks.quarry import Prizes, Quarry, locate, prizes_of
 MAX_JOINT_ARCS = 40_000_000  # over all rounds; beyond it, units are planned one at a time
 FEW_JOINT_ARCS = 20_000  # up to here the joint search is also the quickest heuristic
 SEARCH_BYTES = 400_000_000  # for the labels or situations of one exact search
+QUICK_LABELS = 12000  # about as costly as one LP
 MOST_PLANS = 8
 
 
@@ -40,6 +41,8 @@ class DefenderOracle:
         self.kinds = [game.units.index(unit) for unit in game.units]  # each unit's first twin
         self.arenas = {kind: unit_arena(self.rules, kind) for kind in set(self.kinds)}
         self.joint_arcs = game.rounds * math.prod(len(self.arenas[k].tail) for k in self.kinds)
+        cells = max(arena.open.size for arena in self.arenas.values())
+        self.quick_width = int(np.clip(QUICK_LABELS // cells, 4, 64))
         self.rng = np.random.default_rng(0)
         self.room = 1024  # situations that the last watchful search needed
         self._chain = walk_mixture(np.zeros((1, game.rounds + 1, 1), np.int64), np.ones(1))
@@ -49,23 +52,35 @@ class DefenderOracle:
         """Whether all units fit in one search."""
         return len(self.kinds) == 1 or self.joint_arcs <= MAX_JOINT_ARCS
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether an exact search for fixed routes is as cheap as a heuristic one."""
+        return self.game.is_blind and (len(self.kinds) == 1 or self.joint_arcs <= FEW_JOINT_ARCS)
+
     def best_plans(self, walks: Ints, stakes: Floats, width: int = 0) -> Priced:
         """Good plans, from a search that keeps `width` labels a cell or, with 0, all that fit."""
         task = _Task(self, walks, stakes)
         if not self.game.is_blind:
             return self._watchful(task, width)
-        together = len(self.kinds) == 1 or self.joint_arcs <= FEW_JOINT_ARCS
         if width:
-            return task.together(width) if together else task.in_turns(width)
-        found = task.together(4) if together else task.in_turns(4)
+            return task.together(width) if self.is_quick else task.in_turns(width)
+        found = task.together(4) if self.is_quick else task.in_turns(4)
         if found.bound == found.values[0]:
             return found
         if self.can_prove:
             return task.together(0, found)
         return found._replace(bound=task.apart(0).bound)
 
+    def bound(self, walks: Ints, stakes: Floats, floor: float) -> float:
+        """A bound where `is_quick`, which comes sooner for not going below `floor`."""
+        task = _Task(self, walks, stakes)
+        gained = task.sweep(
+            0 if len(self.kinds) == 1 else None, task.prizes, 0, floor - task.base, 1
+        )[1]
+        return float(task.base + gained.max(initial=floor - task.base))
+
     def best_apart(self, walks: Ints, stakes: Floats, width: int = 0) -> Priced:
-        """The same for blind units, in the relaxation where each gets credit for its own meetings."""
+        """Good plans for blind units, if each gets credit for its own meetings."""
         return _Task(self, walks, stakes).apart(width)
 
     def credits(self, plans: list[Steps], walks: Ints, stakes: Floats) -> Floats:
@@ -130,7 +145,9 @@ class _Task:
     def priced(self, plans: list[Steps], exact: bool = False, bound: float = math.inf) -> Priced:
         """Score and sort plans."""
         mixture = plans[0] if len(plans) == 1 else plan_mixture(plans, np.ones(len(plans)))
-        values = at_outcomes(self.stakes, meeting_table(self.rules, mixture, self.walks)).sum(axis=1)
+        values = at_outcomes(self.stakes, meeting_table(self.rules, mixture, self.walks)).sum(
+            axis=1
+        )
         order = np.argsort(-values, kind="stable")
         best = float(values[order[0]])
         bound = best if exact else max(best, min(bound, self.base + self.prizes.best[0].sum()))
@@ -140,7 +157,7 @@ class _Task:
         """Plan all units in one search, for something better than what is known."""
         floor = -math.inf if known is None else known.values[0] - self.base
         unit = 0 if len(self.oracle.kinds) == 1 else None
-        routes, gained, exact = self._sweep(unit, self.prizes, width, floor, MOST_PLANS)
+        routes, gained, exact = self.sweep(unit, self.prizes, width, floor, MOST_PLANS)
         plans = [self.oracle.plan(route) for route in routes]
         if known is None:
             return Priced(plans, self.base + gained, self.base + gained[0] if exact else math.inf)
@@ -158,7 +175,7 @@ class _Task:
             never = self.rules.rounds + 1
             settled = np.where(others > 0, others, never).min(axis=0, initial=never) % never
             prizes = self._prizes(settled)
-            routes, gained, _ = self._sweep(unit, prizes, width, -math.inf, 2)
+            routes, gained, _ = self.sweep(unit, prizes, width, -math.inf, 2)
             reached = at_outcomes(self.stakes, settled).sum() + gained[0]
             if turn >= units and reached <= value + 1e-12:
                 if (idle := idle + 1) >= units - 1:
@@ -176,7 +193,9 @@ class _Task:
         """Plan each kind of unit as if it were alone and meeting the attacker never hurt."""
         oracle, kinds = self.oracle, self.oracle.kinds
         prizes = self._prizes(np.zeros(len(self.walks), np.int64), least=0.0)
-        swept = {kind: self._sweep(kind, prizes, width, -math.inf, MOST_PLANS) for kind in oracle.arenas}
+        swept = {
+            kind: self.sweep(kind, prizes, width, -math.inf, MOST_PLANS) for kind in oracle.arenas
+        }
         count = min(len(routes) for routes, _, _ in swept.values())
         routes = np.concatenate([swept[kind][0][:count] for kind in kinds], axis=2)
         values = self.base + np.sum([swept[kind][1][:count] for kind in kinds], axis=0)
@@ -186,7 +205,7 @@ class _Task:
     def _prizes(self, settled: Ints, least: float = -math.inf) -> Prizes:
         return prizes_of(self.rules, self.walks, self.stakes, settled, least)
 
-    def _sweep(
+    def sweep(
         self, unit: int | None, prizes: Prizes, width: int, floor: float, most: int
     ) -> tuple[Ints, Floats, bool]:
         """[routes, rounds + 1, units] places for one unit or all, their gains, and if exact."""

@@ -12,15 +12,15 @@ from stackelberg.games.patrol import Steps
 from stackelberg.games.rules import ATTACKER
 from stackelberg.solvers.walks.attacker import AttackerOracle, single_team
 from stackelberg.solvers.walks.defender import Priced
-from stackelberg.solvers.walks.master import STATS, Duals, Point, Securing
+from stackelberg.solvers.walks.generation import GAIN, Generation
+from stackelberg.solvers.walks.master import Duals, Point, Securing
 
-import os
-def K(n,d): return eval(os.environ.get(n,repr(d)))
-GAIN = 2e-9  # the least improvement that counts, just above the LP's tolerance
-PLAN_WIDTHS, WALK_WIDTHS = K("PW",(4, 32, 0)), K("WW",(2, 16, 0))  # quick searches first; 0 is exact
-MOST_WALKS = K("MW",12)
-SMOOTHING = K("SM",0.5)  # how far towards the best multipliers so far plans are priced
-PATIENCE = K("PAT",12)  # solves after which an unused plan or walk may be dropped
+WALK_WIDTHS = (2, 24, 0)  # quick searches first; 0 is exact
+MOST_WALKS = 12
+SMOOTHING = 0.5  # how far towards the best multipliers so far plans are priced
+PATIENCE = 6  # solves after which an unused plan or walk may be dropped
+FIRST_REVIEW = 24  # solves
+SOLVE_WORK = 4_000  # what a solve costs beyond the entries of its matrix
 
 Oracle = Callable[[Ints, Floats, int], Priced]
 
@@ -30,63 +30,99 @@ class Growth:
 
     point: Point
 
-    def __init__(self, program: Securing, oracle: Oracle, attacker: AttackerOracle) -> None:
-        self.program, self.pools = program, program.pools
-        self.oracle, self.attacker = oracle, attacker
+    def __init__(
+        self, generation: Generation, program: Securing, attacker: AttackerOracle, oracle: Oracle
+    ) -> None:
+        self.generation, self.program, self.pools = generation, program, program.pools
+        self.attacker, self.oracle = attacker, oracle
         self.bound = math.inf
         self.estimate = math.inf  # what the bound would be at `centre` if quick searches were exact
         self.centre: Duals | None = None
         self.plans: list[Steps] = []
         self.walks = self.pools.walks[:0]
-        self.patience = PATIENCE
+        self.solves, self.patience = 0, float(PATIENCE)
+        self._review_at, self._review_seconds = FIRST_REVIEW, 0.0
+        self._mark, self._last_call = generation.run.seconds, generation.run.limit
 
     def solve(self) -> bool:
         """Add what was found and solve again. False, once solved, if nothing was new."""
-        if self.centre is not None:
-            self._drop_stale(self.centre)
+        if self.solves:
+            self._drop_stale()
         added = self.pools.add_plans(self.plans) + self.pools.add_walks(self.walks)
-        if self.centre is not None and not added:
-            return False
-        self.point = self.program.solve()
         self.plans, self.walks = [], self.walks[:0]
-        STATS["lp"] += 1; STATS["size"] += self.pools.extra.size
+        if self.solves and not added:
+            return False
+        self.generation.crew.spend(self.generation.seat, SOLVE_WORK + self.pools.extra.size)
+        self.point, self.solves = self.program.solve(), self.solves + 1
         return True
 
     def find_plans(self) -> None:
         """Look for plans that would raise the value, as hard as it takes."""
-        duals = self.point.duals
+        duals, quick = self.point.duals, self.generation.defender.quick_width
         if self.centre is not None:
-            self._price(duals.blend(self.centre, SMOOTHING), PLAN_WIDTHS[0])
-        for width in PLAN_WIDTHS:
+            self._price(duals.blend(self.centre, SMOOTHING), quick)
+        for width in (quick, 8 * quick, 0):
             solved = self.bound - self.program.allowance(duals) <= self.point.value + GAIN
             if self.plans or solved or self._price(duals, width):
                 return
 
-    def certify(self) -> None:
-        """Turn the estimate into a proved bound, or find the plans that refute it."""
-        if self.centre is not None and self.estimate + self.program.allowance(self.centre) < self.bound - GAIN:
-            self.estimate = math.inf
-            self._price(self.centre, 0)
-
-    def find_walks(self, thorough: bool) -> None:
-        """Look for walks that pay the attacker more than the program assumed."""
+    def find_walks(self, effort: int) -> None:
+        """Look, with up to three ever harder searches, for walks that beat the attacker's value."""
         if self.pools.keeps_walks:
             return
         teams = single_team(self.point.mix)
         floor = (self.point.attacker_value + GAIN) * self.pools.scale[ATTACKER]
-        for width in WALK_WIDTHS[: 1 if self.plans else 3 if thorough else 2]:
-            STATS["walks", width] += 1
+        for width in WALK_WIDTHS[:effort]:
             with suppress(TooLargeError):  # bounds hold without them
                 self.walks = self.attacker.good_walks(teams, MOST_WALKS, floor, width)[0]
             if len(self.walks):
                 return
+
+    def certify(self) -> None:
+        """Turn the estimate into a proved bound, or find the plans that refute it."""
+        centre = self.centre
+        if (
+            centre is not None
+            and self.estimate + self.program.allowance(centre) < self.bound - GAIN
+        ):
+            self.estimate = math.inf
+            self._price(centre, 0)
+
+    def review_due(self) -> bool:
+        """Whether to pay for a patrol and a proof now: ever more rarely, and near the deadline."""
+        run = self.generation.run
+        solving, self._mark = run.seconds - self._mark, run.seconds
+        needed = 1.5 * self._review_seconds + 2 * solving + 0.02 * run.limit
+        if self.solves >= FIRST_REVIEW and run.remaining < min(needed, self._last_call / 2):
+            self._last_call = run.remaining
+            return True
+        return self.solves >= self._review_at
+
+    def review(self, proving: bool = True) -> float:
+        """Offer the best patrol that the plans so far allow; return what it leaves the attacker."""
+        plans, self.plans = self.plans, []
+        for _ in range(min(self.solves // 4, 40)):
+            if not self.solve():
+                break
+            self.find_walks(2)
+        evaluation = self.generation.offer(self.point.mix)
+        if proving:
+            self.certify()
+        self.find_plans()
+        self.plans += plans
+        now = self.generation.run.seconds
+        self._review_at, self._review_seconds, self._mark = (
+            3 * self.solves // 2,
+            now - self._mark,
+            now,
+        )
+        return evaluation.follower_value / self.pools.scale[ATTACKER] if evaluation else math.inf
 
     def _price(self, duals: Duals, width: int) -> bool:
         """Ask the defender's oracle at some multipliers; return whether its answer is exact."""
         program, point = self.program, self.point
         walks, stakes, constant = program.pricing(duals)
         priced = self.oracle(walks, stakes, width)
-        STATS["price", width] += 1
         self.bound = min(self.bound, priced.bound + constant + program.allowance(duals))
         values = priced.values
         if values[0] + constant < self.estimate:
@@ -98,10 +134,14 @@ class Growth:
         self.plans += [p for p, value in zip(priced.plans, values, strict=True) if value > enough]
         return bool(priced.bound <= priced.values[0])
 
-    def _drop_stale(self, centre: Duals) -> None:
-        self.pools.walk_idle[np.flatnonzero(centre.weights)] = 0
-        plans, walks = self.program.drop_stale(self.patience)
+    def _drop_stale(self) -> None:
+        if self.centre is not None:
+            self.pools.walk_idle[np.flatnonzero(self.centre.weights)] = 0
+        if not (len(self.plans) or len(self.walks)):
+            return
+        plans, walks = self.program.drop_stale(int(self.patience))
         if len(plans) or len(walks):
-            self.patience += 1  # so that dropping and finding again cannot cycle
-            weights = np.delete(centre.weights, walks[walks < len(centre.weights)])
-            self.centre = centre._replace(weights=weights)
+            self.patience += 0.25  # so that dropping and finding again cannot cycle
+        if len(walks):
+            self.point = self.point._replace(duals=self.point.duals.without(walks))
+            self.centre = self.centre and self.centre.without(walks)

@@ -5,109 +5,20 @@ plan's probability and one, u, for the attacker's value, with a row for each wal
 walk's payoff at most u.
 """
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from stackelberg.games.errors import SolverError
 from stackelberg.games.jit import Floats, Ints
-from stackelberg.games.patrol import Steps, plan_mixture
-from stackelberg.games.rules import ATTACKER, DEFENDER, Rules
+from stackelberg.games.patrol import Steps
+from stackelberg.games.rules import ATTACKER, DEFENDER
 from stackelberg.solvers.best_response import TIE
 from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.highs import LinearProgram, Solution
-from stackelberg.solvers.walks.payoffs import at_outcomes, meeting_table, outcome_payoffs
+from stackelberg.solvers.walks.pools import Pools
 
-STATS = __import__("collections").Counter()
-FADED = 1e-4
-SPARE = int(__import__("os").environ.get("SP",60))  # so many stale plans or walks are not worth dropping
-
-
-class Pools:
-    """The plans and walks in play, and what each pair pays the attacker."""
-
-    def __init__(
-        self,
-        rules: Rules,
-        scale: Floats,
-        score: Callable[[list[Steps], Ints, Floats], Floats] | None = None,
-    ) -> None:
-        self.rules, self.scale = rules, scale
-        self.score = score or self._first_meetings
-        self.plans: list[Steps] = []
-        self.walks = np.zeros((0, rules.rounds + 1), np.int64)
-        self.losses = np.zeros((0, rules.rounds + 1))  # minus the attacker's payoff, by outcome
-        self.extra = np.zeros((0, 0))  # [plans, walks] its loss beyond that of going uncaught
-        self.plan_idle, self.walk_idle = np.zeros(0, np.int64), np.zeros(0, np.int64)
-        self.keeps_walks = False
-        self._known: set[bytes] = set()
-
-    def payoffs(self, walks: Ints) -> Floats:
-        """[2, walks, rounds + 1] scaled payoffs by outcome."""
-        return outcome_payoffs(self.rules, walks) / self.scale[:, None, None]
-
-    def outcomes(self, plans: Sequence[Steps], walks: Ints) -> Ints:
-        """[plans, walks] rounds of first meeting."""
-        return meeting_table(self.rules, plan_mixture(plans, np.ones(len(plans))), walks)
-
-    def add_plans(self, plans: list[Steps]) -> int:
-        """Add the plans that are new; return how many."""
-        plans = [plan for plan in plans if self._is_new(_key(plan))]
-        if plans:
-            extra = self.score(plans, self.walks, self.losses) - self.losses[:, 0]
-            self.extra, self.plans = np.concatenate([self.extra, extra]), self.plans + plans
-            self.plan_idle = np.concatenate([self.plan_idle, np.zeros(len(plans), np.int64)])
-        return len(plans)
-
-    def add_walks(self, walks: Ints) -> int:
-        """Add the walks that are new; return how many."""
-        walks = walks[[i for i, walk in enumerate(walks) if self._is_new(walk.tobytes())]]
-        if len(walks):
-            losses = -self.payoffs(walks)[ATTACKER]
-            extra = np.zeros((0, len(walks)))
-            if self.plans:
-                extra = self.score(self.plans, walks, losses) - losses[:, 0]
-            self.extra = np.concatenate([self.extra, extra], axis=1)
-            self.walks = np.concatenate([self.walks, walks])
-            self.losses = np.concatenate([self.losses, losses])
-            self.walk_idle = np.concatenate([self.walk_idle, np.zeros(len(walks), np.int64)])
-        return len(walks)
-
-    def age(self, mix: Floats, weights: Floats) -> None:
-        """Count another solve for the plans and walks that it did not use."""
-        self.plan_idle = (self.plan_idle + 1) * (mix <= 0)
-        self.walk_idle = (self.walk_idle + 1) * (weights <= 0)
-
-    def drop_stale(self, patience: int) -> tuple[Ints, Ints]:
-        """Drop what has long gone unused, if that is a large share; return the old positions."""
-        plans, walks = self.plan_idle > patience, self.walk_idle > patience
-        plans &= plans.sum() > max(SPARE, len(plans) // 4)
-        walks &= walks.sum() > max(SPARE, len(walks) // 4) and not self.keeps_walks
-        if plans.any() or walks.any():
-            self.plans = [plan for plan, stale in zip(self.plans, plans, strict=True) if not stale]
-            self.walks, self.losses = self.walks[~walks], self.losses[~walks]
-            self.plan_idle, self.walk_idle = self.plan_idle[~plans], self.walk_idle[~walks]
-            self.extra = self.extra[np.ix_(~plans, ~walks)]
-            self._known = {*map(_key, self.plans), *(walk.tobytes() for walk in self.walks)}
-        return np.flatnonzero(plans), np.flatnonzero(walks)
-
-    def mixture(self, mix: Floats) -> Steps:
-        """The patrol that draws the plans with these probabilities."""
-        used = np.flatnonzero(mix > 0)
-        return plan_mixture([self.plans[i] for i in used], mix[used] / mix[used].sum())
-
-    def _first_meetings(self, plans: list[Steps], walks: Ints, stakes: Floats) -> Floats:
-        return at_outcomes(stakes, self.outcomes(plans, walks))
-
-    def _is_new(self, key: bytes) -> bool:
-        new = key not in self._known
-        self._known.add(key)
-        return new
-
-
-def _key(plan: Steps) -> bytes:
-    return plan.position.tobytes() + plan.signal.tobytes()
+FADED = 1e-4  # share of the largest multiplier below which one counts as none
 
 
 class Duals(NamedTuple):
@@ -126,6 +37,26 @@ class Duals(NamedTuple):
             weights *= total / weights.sum()
         return Duals(weights, max((1 - share) * self.pressure + share * other.pressure, total))
 
+    def without(self, walks: Ints) -> "Duals":
+        """The multipliers once some walks are dropped from the pool."""
+        return self._replace(weights=np.delete(self.weights, walks[walks < len(self.weights)]))
+
+
+class Certificate(NamedTuple):
+    """Multipliers, with the rival walks that they weigh. They bound the inducing of any walk."""
+
+    rivals: Ints
+    stakes: Floats
+    pressure: float
+    constant: float
+
+    def pricing(self, walk: Ints, by_round: Floats, early: Floats) -> tuple[Ints, Floats, float]:
+        """The defender's task for a [1, rounds + 1] walk with [rounds + 1, 2] payoffs."""
+        worth = np.array([1.0, self.pressure])
+        own = np.maximum(by_round @ worth, (early @ worth).max(initial=-np.inf))
+        stakes = np.concatenate([own[None], self.stakes])
+        return np.concatenate([walk, self.rivals]), stakes, self.constant
+
 
 class Point(NamedTuple):
     """A solution of a restricted program."""
@@ -142,7 +73,9 @@ class Securing:
 
     def __init__(self, pools: Pools, clock: Clock) -> None:
         self.pools = pools
-        self.program = LinearProgram(clock, presolve="off", **eval(__import__("os").environ.get("HO","{}")))
+        self.program = LinearProgram(
+            clock, presolve="off", simplex_scale_strategy=0, simplex_strategy=0
+        )
         self.own_rows, self.own_columns = self._frame()
         self.plans = self.walks = 0  # how many of the pools' are in the program
 
@@ -158,9 +91,9 @@ class Securing:
             columns = np.concatenate([own, -pools.extra[self.plans :]], axis=1)
             program.add_columns(np.zeros(len(own)), 0, np.inf, columns)
         self.plans, self.walks = pools.extra.shape
+        # HiGHS can cycle on these degenerate programs; at the limit it starts afresh.
         program.configure(simplex_iteration_limit=1000 + 20 * (self.plans + self.walks))
         solution = program.solve()
-        STATS["it"] += program.highs.getInfo().simplex_iteration_count
         if solution is None:
             raise SolverError("HiGHS found no mix of patrols, though one exists. Try `o2uct`.")
         mix, weights = solution.columns[self.own_columns :], solution.duals[self.own_rows :]
@@ -196,7 +129,9 @@ class Securing:
         return np.ones((len(plans), 1))
 
     def _point(self, solution: Solution, mix: Steps, weights: Floats) -> Point:
-        return Point(solution.value, mix, solution.columns[0], 0.0, Duals(weights / weights.sum(), 1))
+        return Point(
+            solution.value, mix, solution.columns[0], 0.0, Duals(weights / weights.sum(), 1)
+        )
 
 
 class Inducing(Securing):
@@ -212,7 +147,9 @@ class Inducing(Securing):
         self.walk, self.early, self.secured = walk[None], early, secured
         self.by_round = pools.payoffs(self.walk)[:, 0].T  # [rounds + 1, 2]
         kinds: dict[tuple[float, ...], int] = {}
-        self.kind = np.array([kinds.setdefault(tuple(p), len(kinds)) for p in self.by_round.tolist()])
+        self.kind = np.array(
+            [kinds.setdefault(tuple(p), len(kinds)) for p in self.by_round.tolist()]
+        )
         self.ends = np.array(list(kinds))  # the distinct outcomes
         super().__init__(pools, clock)
 
@@ -221,13 +158,15 @@ class Inducing(Securing):
         self.program.set_costs([1], -penalty)
         self.program.bound_row(0, -np.inf, slack)
 
+    def certificate(self, duals: Duals) -> Certificate:
+        """The part of a bound that holds for any walk."""
+        walks, stakes, _ = super().pricing(duals)
+        constant = -(duals.pressure - duals.weights.sum()) * self.secured
+        return Certificate(walks, stakes, duals.pressure, constant)
+
     def pricing(self, duals: Duals) -> tuple[Ints, Floats, float]:
         """Walks, stakes and a constant. The best plan's stakes plus the constant is a bound."""
-        walks, stakes, _ = super().pricing(duals)
-        worth = np.array([1.0, duals.pressure])
-        own = np.maximum(self.by_round @ worth, (self.early @ worth).max(initial=-np.inf))
-        constant = -(duals.pressure - duals.weights.sum()) * self.secured
-        return np.concatenate([self.walk, walks]), np.concatenate([own[None], stakes]), constant
+        return self.certificate(duals).pricing(self.walk, self.by_round, self.early)
 
     def allowance(self, duals: Duals) -> float:
         """What to add to a bound so that it holds when near-ties count as ties."""

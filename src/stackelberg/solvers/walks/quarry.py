@@ -68,7 +68,9 @@ def met(quarry: Quarry, arena: Arena, round_: int, arc: int, word: int) -> np.ui
 def usable(arena: Arena, arc: int, round_: int) -> bool:
     """Whether a legal patrol can take an arc so as to arrive in this round."""
     left = round_ - arena.span[arc]
-    return bool(left >= 0 and arena.open[left, arena.tail[arc]] and arena.open[round_, arena.head[arc]])
+    return bool(
+        left >= 0 and arena.open[left, arena.tail[arc]] and arena.open[round_, arena.head[arc]]
+    )
 
 
 @kernel

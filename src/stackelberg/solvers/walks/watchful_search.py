@@ -58,7 +58,10 @@ def signs_of(rules: Rules, quarry: Quarry, walks: Ints) -> Signs:
         for round_ in range(1, rules.rounds + 1):
             if walks[walk, round_] < 0:
                 break
-            came_from, went_to = rules.place[walks[walk, round_ - 1]], rules.place[walks[walk, round_]]
+            came_from, went_to = (
+                rules.place[walks[walk, round_ - 1]],
+                rules.place[walks[walk, round_]],
+            )
             traces[round_, walk] = leave_traces(rules, traces[round_ - 1, walk], came_from, went_to)
             if is_sighted(rules, round_):
                 seen[round_, walk] = went_to
@@ -187,7 +190,9 @@ def search(
     )
     for word in range(words):
         stack.key[0, 2 + word] = prizes.wanted[word]
-    _enter(arena, quarry, prizes, stack, 0, _situation(memo, stack.key[0], 0, arena.start), arena.start)
+    _enter(
+        arena, quarry, prizes, stack, 0, _situation(memo, stack.key[0], 0, arena.start), arena.start
+    )
     depth = 0
     while not stop[0]:
         at, score = stack.at[depth], stack.score[depth]

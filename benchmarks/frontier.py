@@ -1,0 +1,55 @@
+"""`exact` on all cores, on the corpus's layouts made longer and on large generated warehouses."""
+
+import statistics
+
+from harness import QUICK, corpus, peak_megabytes, table, until_gap
+
+import stackelberg as sg
+
+LONG = [("smallbuilding-7-8", 12), ("smallbuilding-82-8", 14)]  # proofs of 10 s or more
+
+
+def row(name, games, goal, limit):
+    """A solve ends at the goal, which is a share of the defender's payoff spread."""
+    games, times, missed = games[:: 8 if QUICK else 1], [], []
+    for game in games:
+        result = until_gap(game, goal * game.spread[0], time_limit=1 if QUICK else limit)
+        gap = result.gap / game.spread[0]
+        if result.status == "optimal" or gap <= goal:
+            times.append(result.seconds)
+        else:
+            missed.append(f"{game.name} {gap:.2%}")
+    return (
+        *(name, f"gap {goal:.0%}" if goal else "proof", limit, f"{len(times)} of {len(games)}"),
+        *(statistics.median(times or [0]), max(times, default=0), ", ".join(missed) or "none"),
+    )
+
+
+def speed_up(name, rounds):
+    game = sg.load(corpus() / "warehouse" / f"{name}.ggame", rounds=8 if QUICK else rounds)
+    one, two = (sg.solve(game, workers=workers).seconds for workers in (1, 2))
+    return f"{name}, {game.rounds} rounds", one, two, one / two
+
+
+def run() -> None:
+    def layouts(pattern, rounds):
+        return [sg.load(path, rounds=rounds) for path in sorted(corpus().glob(pattern))]
+
+    large = {"width": 10, "height": 10, "defenders": 2, "rounds": 20, "payoffs": "general-sum"}
+    generated = [sg.generate("warehouse", seed=seed, **large) for seed in range(6)]
+    sg.solve("depot")
+    tasks = [
+        ("Warehouses, 10 rounds", layouts("warehouse/*-8.ggame", 10), 0, 30),
+        ("Warehouses, 12 rounds", layouts("warehouse/*-8.ggame", 12), 0, 60),
+        ("Warehouses, 20 rounds", layouts("warehouse/*-8.ggame", 20), 0.01, 60),
+        ("Search games, 12 rounds", layouts("search/*steps7*", 12), 0, 60),
+        ("10x10, 2 defenders, 20 rounds, general-sum", generated, 0.05, 120),
+    ]
+    headers = ["Games, all cores", "Goal", "Limit, s", "Reached", "Median, s", "Slowest, s"]
+    table([*headers, "Gaps left"], (row(*task) for task in tasks))
+    print(f"The process peaked at {peak_megabytes():,.0f} MB.\n")
+    table(["Proof", "One worker, s", "Two, s", "Ratio"], (speed_up(*each) for each in LONG))
+
+
+if __name__ == "__main__":
+    run()
