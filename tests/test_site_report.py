@@ -120,7 +120,7 @@ def test_the_page_comes_out_with_nothing_worked_out(monkeypatch):
     def refuse(*_):
         raise sg.TooLargeError
 
-    monkeypatch.setattr(Prospects, "_unfold", refuse)
+    monkeypatch.setattr(Prospects, "_whole", refuse)
     made = report(sg.solve(random_site(0), "uniform"))
     assert made.findings.interception is made.findings.values[WALK] is None
     assert "Interception by target and time was not worked out" in made.html()
