@@ -48,7 +48,7 @@ def test_the_defender_sees_the_attacker_only_at_sightings():
         seen, _, terminated, truncated, _ = env.step({"defender_0": 0, "attacker": 0})
         sighted.append(seen["defender_0"]["observation"][2] - 1)
     assert sighted == [-1, -1, game.places.index("r6c9")]
-    assert (terminated["attacker"], truncated["attacker"]) == (False, True)
+    assert (terminated["attacker"], truncated["attacker"]) == (True, False)
     assert env.render() == "Round 3: defender at r0c5; attacker at r6c9"
 
 

@@ -6,13 +6,16 @@ from pathlib import Path
 import msgspec
 import networkx as nx
 
-from stackelberg.adapters.files import read_text
+from stackelberg.adapters.files import MB, check_count, read_text
 from stackelberg.adapters.schema import Strict, convert, parse_json
+from stackelberg.adapters.sites.links import MAX_ARCS
 from stackelberg.games.checks import MAX_PLACES, MAX_UNITS, whole_number
 from stackelberg.games.errors import FileError
 from stackelberg.games.families import search_game, warehouse_game
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.pieces import Unit
+
+MAX_BENCHMARK_BYTES = 64 * MB
 
 
 class Arc(Strict):
@@ -57,7 +60,7 @@ class SearchFile(BenchmarkFile, kw_only=True):
 
 def read_ggame(path: Path) -> GraphGame:
     """A warehouse game. Its units start at vertex 0."""
-    file = convert(parse_json(read_text(path)), WarehouseFile)
+    file = convert(parse_json(read_text(path, MAX_BENCHMARK_BYTES)), WarehouseFile)
     graph, targets = _graph(file.graph_config), _distinct(file.targets)
     _expect(len(graph), "vertex", vertexDefenderRewards=file.vertex_defender_rewards)
     _expect(len(graph), "vertex", vertexAttackerPenalties=file.vertex_attacker_penalties)
@@ -79,7 +82,7 @@ def read_ggame(path: Path) -> GraphGame:
 
 def read_sgame(path: Path) -> GraphGame:
     """A search game."""
-    file = convert(parse_json(read_text(path)), SearchFile)
+    file = convert(parse_json(read_text(path, MAX_BENCHMARK_BYTES)), SearchFile)
     starts, zones = file.defender_starting_positions, file.defender_vertices
     _expect(file.defender_unit_count, "unit", defenderStartingPositions=starts)
     _expect(file.defender_unit_count, "unit", defenderVertices=zones)
@@ -98,6 +101,7 @@ def read_sgame(path: Path) -> GraphGame:
 
 def _graph(config: GraphConfig) -> nx.DiGraph:
     count = whole_number(config.vertex_count, "vertexCount", most=MAX_PLACES)
+    check_count(len(config.edges), MAX_ARCS, "arcs")
     graph = nx.empty_graph(count, nx.DiGraph)
     for number, arc in enumerate(config.edges):
         if arc.tail not in graph or arc.to not in graph:

@@ -1,6 +1,5 @@
 """Our own description of a graph game: a TOML file, and the same tables inside a saved result."""
 
-import tomllib
 from collections.abc import Callable, Hashable
 from numbers import Integral
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import Any
 import msgspec
 import networkx as nx
 
-from stackelberg.adapters.files import read_text
-from stackelberg.adapters.schema import Strict, convert
+from stackelberg.adapters.files import check_count, check_size, file_within, read_text
+from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, convert, parse_toml
+from stackelberg.adapters.sites.links import MAX_ARCS
 from stackelberg.adapters.toml_layout import layout
+from stackelberg.games.checks import MAX_PLACES
 from stackelberg.games.errors import FileError, UnsupportedError
 from stackelberg.games.geography import checked_point, is_geographic, node_points
 from stackelberg.games.graph import GraphGame
@@ -93,16 +94,15 @@ class GameFile(Strict, kw_only=True):
 
 def read_toml(path: Path) -> GraphGame:
     """The game in a TOML file."""
-    try:
-        data = tomllib.loads(read_text(path))
-    except ValueError as error:
-        raise FileError(f"This is not complete TOML: {error}. Repair it there.") from error
+    data = parse_toml(read_text(path, MAX_TOML_BYTES))
     return from_tables({"name": path.stem} | data, path.parent)
 
 
 def toml_text(game: GraphGame) -> str:
     """A game as the text of a TOML file."""
-    return layout(to_tables(game))
+    text = layout(to_tables(game))
+    check_size(len(text.encode()), MAX_TOML_BYTES)  # or it could not be read back
+    return text
 
 
 def from_tables(data: dict[str, Any], folder: Path | None = None) -> GraphGame:
@@ -134,6 +134,8 @@ def from_tables(data: dict[str, Any], folder: Path | None = None) -> GraphGame:
 
 def _graph(file: GameFile, folder: Path | None, node: Callable[[Any], Any]) -> nx.MultiDiGraph:
     table = file.graph
+    check_count(len(table.nodes or []), MAX_PLACES, "nodes")
+    check_count(2 * len(table.links) + len(table.one_way), MAX_ARCS, "arcs")
     graph = _graph_beside(file, folder)
     graph.add_nodes_from(node(table.nodes or []))
     for links, both_ways in ((table.links, True), (table.one_way, False)):
@@ -143,6 +145,7 @@ def _graph(file: GameFile, folder: Path | None, node: Callable[[Any], Any]) -> n
                 if table.nodes is not None and end not in graph:
                     raise FileError(f"The link {list(ends)} names {end!r}. Add it to graph.nodes.")
             graph.add_edges_from([ends, ends[::-1]][: 1 + both_ways], rounds=link.rounds)
+            check_count(len(graph), MAX_PLACES, "nodes")
     if table.geographic is not None:
         graph.graph["geographic"] = table.geographic
     if file.round_seconds is not None:
@@ -162,13 +165,15 @@ def _graph_beside(file: GameFile, folder: Path | None) -> nx.MultiDiGraph:
         raise FileError("A saved game must hold its own graph, not graph.file. Solve it again.")
     from stackelberg.adapters.sites.reading import read_site  # the grid reader imports this module
 
-    nodes = None if table.nodes_file is None else folder / table.nodes_file
-    site = read_site(folder / table.file, nodes=nodes, geographic=table.geographic)
+    nodes = None if table.nodes_file is None else file_within(folder, table.nodes_file)
+    site = read_site(file_within(folder, table.file), nodes=nodes, geographic=table.geographic)
     return nx.MultiDiGraph(timed_graph(site, table.speed, file.round_seconds))
 
 
 def _add_geometry(graph: nx.MultiDiGraph, table: GraphTable, node: Callable[[Any], Any]) -> None:
     geographic = is_geographic(graph)
+    if len({node(name) for name, *_ in table.coordinates}) < len(table.coordinates):
+        raise FileError("graph.coordinates lists a node twice. Keep one.")
     for name, *point in table.coordinates:
         if node(name) not in graph:
             raise FileError(f"graph.coordinates names {name!r}. Link it, or add it to graph.nodes.")

@@ -1,7 +1,6 @@
 """Maps drawn in characters, and the `.grid` file of a patrol grid."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,8 +11,8 @@ import networkx as nx
 import tomli_w
 
 from stackelberg.adapters.documents import fingerprint
-from stackelberg.adapters.files import read_text
-from stackelberg.adapters.schema import Strict, convert
+from stackelberg.adapters.files import MB, read_text
+from stackelberg.adapters.schema import Strict, convert, parse_toml
 from stackelberg.games.checks import MAX_PLACES, whole_number
 from stackelberg.games.errors import FileError, GameError, UnsupportedError
 from stackelberg.games.generators import Cell, cell_name
@@ -25,6 +24,8 @@ from stackelberg.games.grids import (
     grid_graph,
     patrol_grid,
 )
+
+MAX_MAP_BYTES = 4 * MB
 
 
 class GridMap(NamedTuple):
@@ -51,15 +52,16 @@ def parse_map(
     if not rows:
         raise FileError("There is no map. Draw one, with a line for each row.")
     width = Counter(map(len, rows)).most_common(1)[0][0]
+    blocked, open_floor = set(obstacles), set(floor)
     free: list[Cell] = []
     marked: dict[str, list[str]] = {mark: [] for mark in marks}
     for row, cells in enumerate(rows):
         for column, drawn in enumerate(cells):
-            if (cell := drawn.upper()) in set(obstacles):
+            if (cell := drawn.upper()) in blocked:
                 continue
             if cell in marked:
                 marked[cell].append(cell_name(row, column))
-            elif cell not in set(floor):
+            elif cell not in open_floor:
                 raise FileError(
                     f"The map has {drawn!r} at {_where(cell_name(row, column))}. "
                     f"Use one of: {' '.join(floor + obstacles + marks)}"
@@ -77,7 +79,7 @@ def parse_map(
 def read_grid(path: Path, *, success_probability: float | None = None) -> GraphGame:
     """The patrol grid in a file."""
     given = {} if success_probability is None else {"success_probability": success_probability}
-    return _grid_game(read_text(path), name=path.stem, **given)
+    return _grid_game(read_text(path, MAX_MAP_BYTES), name=path.stem, **given)
 
 
 def grid_text(game: Any) -> str:
@@ -130,12 +132,8 @@ def _grid_game(text: str, **given: Any) -> GraphGame:
 
 
 def _settings(text: str) -> dict[str, Any]:
-    try:
-        settings = msgspec.structs.asdict(convert(tomllib.loads(text), GridSettings))
-    except tomllib.TOMLDecodeError as error:
-        raise FileError(
-            f'Cannot read a setting: {error}. Write it like rounds = 8 or sighting_every = "never".'
-        ) from error
+    remedy = 'Write a setting like rounds = 8 or sighting_every = "never".'
+    settings = msgspec.structs.asdict(convert(parse_toml(text, remedy), GridSettings))
     if (version := settings.pop("format")) != 1:
         raise FileError(f"The map has format {version}, and this version reads 1. Upgrade.")
     return settings

@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 from stackelberg.games.errors import GameError, OptionError
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.protocol import CHANCE, TERMINAL
-from stackelberg.games.rules import ATTACKER, DEFENDER, ONGOING, sighted_place
+from stackelberg.games.rules import ATTACKER, DEFENDER, sighted_place
 from stackelberg.games.state import GraphState
 
 ByAgent = dict[str, Any]
@@ -62,7 +62,7 @@ class GraphEnv(ParallelEnv):  # type: ignore[misc]
         return self._observe()
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        """Play one round. Capture or success terminates, and running out of rounds truncates."""
+        """Play one round. The last round is a rule of the game, so it terminates too."""
         if not self.agents:
             raise GameError("No episode is under way. Call reset().")
         state, agents = self._state, self.agents
@@ -79,11 +79,11 @@ class GraphEnv(ParallelEnv):  # type: ignore[misc]
             chances = state.chances()
             state = state.child(int(self._rng.choice(len(chances), p=chances)))
         self._state, payoffs = state, state.returns()
-        over, decided = state.player() == TERMINAL, state.world.outcome != ONGOING
+        over = state.player() == TERMINAL
         self.agents = [] if over else agents
         observations, infos = self._observe()
         rewards = dict.fromkeys(agents, payoffs[DEFENDER]) | {"attacker": payoffs[ATTACKER]}
-        ended = dict.fromkeys(agents, decided), dict.fromkeys(agents, over and not decided)
+        ended = dict.fromkeys(agents, over), dict.fromkeys(agents, False)
         return observations, rewards, *ended, infos
 
     def state(self) -> Any:

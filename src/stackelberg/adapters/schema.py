@@ -1,13 +1,31 @@
-"""Check parsed JSON or TOML against a msgspec schema, with messages that say what to change."""
+"""Parse JSON or TOML within limits, and check it against a schema, saying what to change."""
 
 import json
 import re
+import tomllib
+from collections import Counter
 from typing import Any, TypeVar
 
 import msgspec
 import msgspec.inspect
 
+from stackelberg.adapters.files import MB, check_count
 from stackelberg.games.errors import FileError, suggest
+
+MAX_TOML_BYTES = 32 * MB
+MAX_DEPTH = 32
+MAX_VALUES = 25_000_000  # of about 40 bytes once parsed
+VALUES = {",": 1, '"': 1, "[": 2, ":": 2, "{": 4}  # the memory that each mark stands for
+MAX_KEYS = 1_000_000  # in TOML, where each part of a key can take 1 KB
+MAX_DIGITS = 300  # of a whole number, so that it converts to a float
+
+_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DOTTED = rf"{_PART}(?:\.{_PART})*+"
+_KEY = re.compile(  # a table's header, a key before its value, or a long key left unfinished
+    rf"(?m)^[ \t]*+\[\[?+{_DOTTED}\]"
+    rf"|(?:^[ \t]*+\[{{0,2}}|[{{,])(?:{_DOTTED}=|(?:{_PART}\.){{3}}{_DOTTED})"
+)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 Schema = TypeVar("Schema")
 
@@ -19,11 +37,67 @@ class Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_
 def parse_json(text: str | bytes) -> Any:
     """JSON text as Python data."""
     try:
-        return json.loads(text)
+        text = text if isinstance(text, str) else text.decode()
+        check_values(text)
+        data = _bounded(json.loads(text, object_pairs_hook=_distinct_keys))
+        if _SURROGATE.search(text):  # half of a pair parses, but can never be written
+            msgspec.json.encode(data)
+    except UnicodeEncodeError as error:
+        raise FileError(
+            f"The text {error.object[:80]!a} holds half of a character. Type it again."
+        ) from error
     except ValueError as error:
         raise FileError(
             f"This is not complete JSON: {error}. Repair it there, or copy the file again."
         ) from error
+    return data
+
+
+def parse_toml(text: str, remedy: str = "Repair it there.") -> dict[str, Any]:
+    """TOML text as Python data."""
+    check_values(text)
+    _check_keys(text)
+    try:
+        tables: dict[str, Any] = _bounded(tomllib.loads(text))
+    except ValueError as error:
+        raise FileError(f"This is not complete TOML: {error}. {remedy}") from error
+    return tables
+
+
+def check_values(text: str) -> None:
+    """Refuse JSON or TOML that would fill the memory once parsed."""
+    count = sum(weight * text.count(mark) for mark, weight in VALUES.items())
+    check_count(count, MAX_VALUES, "values")
+
+
+def _check_keys(text: str) -> None:
+    """tomllib's time and memory grow with the square of the parts in a dotted key."""
+    total = 0
+    for key in _KEY.finditer(text):
+        parts = len(re.findall(_PART, key[0]))
+        check_count(parts, MAX_DEPTH, "levels of nesting")
+        total += parts
+        check_count(total, MAX_KEYS, "keys")
+
+
+def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise FileError(f"The key {key!r} is given twice in one object. Keep one.")
+    return table
+
+
+def _bounded(data: Any, depth: int = 1) -> Any:
+    """The same data, if its nesting and its whole numbers are within the limits."""
+    if type(data) is int and data.bit_length() > 64 and abs(data) >= 10**MAX_DIGITS:
+        raise FileError(f"A number has more than {MAX_DIGITS} digits. Correct it.")
+    if isinstance(data, list | dict):
+        check_count(depth, MAX_DEPTH, "levels of nesting")
+        for each in data.values() if isinstance(data, dict) else data:
+            if type(each) not in (float, str):
+                _bounded(each, depth + 1)
+    return data
 
 
 def convert(data: Any, schema: type[Schema]) -> Schema:

@@ -10,11 +10,18 @@ import msgspec
 import numpy as np
 
 from stackelberg.adapters.documents import game_document, game_from
-from stackelberg.adapters.files import MAX_BYTES, PathLike, naming, read_text, write_file
-from stackelberg.adapters.schema import Strict, convert, parse_json
+from stackelberg.adapters.files import (
+    MAX_BYTES,
+    PathLike,
+    check_size,
+    naming,
+    read_text,
+    write_file,
+)
+from stackelberg.adapters.schema import Strict, check_values, convert, parse_json
 from stackelberg.api.registry import make_solver, options_of
 from stackelberg.games.checks import whole_number
-from stackelberg.games.errors import FileError, GameError, TooLargeError, suggest
+from stackelberg.games.errors import FileError, GameError, suggest
 from stackelberg.games.rules import UNSEEN
 from stackelberg.solvers.learning.arena import Arena, onward
 from stackelberg.solvers.learning.belief import NOW
@@ -94,11 +101,9 @@ class TrainedDefender:
             knowledge=self._mind.knowledge(),
         )
         content = msgspec.json.encode(file) + b"\n"
-        if len(content) > MAX_BYTES:
-            raise TooLargeError(
-                f"{path}: The defender is past the limit of {MAX_BYTES >> 20} MB for a file. "
-                "Train it on a smaller map."
-            )
+        with naming(path):  # or it could not be read back
+            check_size(len(content), MAX_BYTES)
+            check_values(content.decode())
         write_file(path, content)
 
     @classmethod

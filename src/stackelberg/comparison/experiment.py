@@ -5,15 +5,16 @@ import math
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from stackelberg.adapters.files import naming, read_text
-from stackelberg.adapters.schema import Strict, convert
+import msgspec
+
+from stackelberg.adapters.files import naming, ordinary_file, read_text
+from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, convert, parse_toml
 from stackelberg.api.loading import BUILT_IN, GENERATORS, OPENSPIEL
 from stackelberg.comparison.shorthand import parse, split
 from stackelberg.games.checks import whole_number
@@ -23,13 +24,14 @@ FORMAT = 1
 MAX_RUNS = 1_000_000
 MAX_JOBS = 256
 
+Entry = Annotated[str, msgspec.Meta(max_length=10_000, pattern=r"\A[^\x00]*\Z")]
 Named = tuple[str | None, Any]  # a game or a solver as given, after any name chosen for it
 
 
 class ExperimentFile(Strict):
     format: int = FORMAT
-    games: list[str] | dict[str, str] = []
-    solvers: list[str] | dict[str, str] | None = None
+    games: list[Entry] | dict[str, Entry] = []
+    solvers: list[Entry] | dict[str, Entry] | None = None
     seeds: int | list[int] | None = None
     time_limit: float | None = None
     memory_limit: str | None = None
@@ -98,10 +100,7 @@ def search_for_modules(folder: Path) -> None:
 
 
 def _tables(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except ValueError as error:
-        raise FileError(f"This is not complete TOML: {error}. Repair it there.") from error
+    return parse_toml(read_text(path, MAX_TOML_BYTES))
 
 
 def _read(path: Path) -> Experiment:
@@ -126,6 +125,7 @@ def _located(text: str, folder: Path) -> str:
         if not os.environ.get(variable[1]):
             raise FileError(f"The variable {variable[1]} is not set. Set it to a folder of games.")
         folder, text = Path(os.environ[variable[1]]), variable[2]
+    ordinary_file(folder / parse(text)[0])
     return os.path.join(folder, text)  # noqa: PTH118  A Path would drop the ./ before a folder.
 
 

@@ -8,12 +8,13 @@ from typing import BinaryIO
 
 import msgspec
 
-from stackelberg.adapters.files import naming, read_text, write_file
+from stackelberg.adapters.files import MB, naming, ordinary_file, read_text, write_file
 from stackelberg.adapters.schema import Strict, convert, parse_json
 from stackelberg.comparison.rows import Key, Outcome, Record
 from stackelberg.games.errors import FileError
 
 FORMAT = 1
+MAX_LINE = 16 * MB  # of the journal
 PLAN, JOURNAL, RUNS, PLOTS = "comparison.json", "journal.jsonl", "runs", "plots"
 RESULTS, REPORT, MARKDOWN, LATEX = "results.csv", "report.html", "summary.md", "summary.tex"
 
@@ -28,13 +29,13 @@ class Plan(Strict):
 
 def result_path(folder: Path, run: str) -> Path:
     """Where a run's strategies and trace are saved."""
-    return folder / RUNS / f"{run}.json"
+    return ordinary_file(folder / RUNS / f"{run}.json")
 
 
 def read_plan(folder: Path) -> Plan:
     """What `open_journal` was last given."""
     with naming(folder / PLAN):
-        data = parse_json(read_text(folder / PLAN))
+        data = parse_json(read_text(ordinary_file(folder / PLAN)))
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise FileError(
                 f"This is not a comparison of format {FORMAT}, which this version reads. "
@@ -46,18 +47,25 @@ def read_plan(folder: Path) -> Plan:
 def read_journal(folder: Path) -> dict[str, Record]:
     """The latest record of each run, less any last line that a kill cut short."""
     records, decoder = {}, msgspec.json.Decoder(Record)
-    with _reporting(folder), (folder / JOURNAL).open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and line.strip():
+    with _reporting(folder), ordinary_file(folder / JOURNAL).open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+            if len(line) == MAX_LINE or (line.endswith(b"\n") and line.strip()):
                 try:
-                    record = decoder.decode(line)
-                except ValueError as error:
+                    record = _whole(decoder.decode(line))
+                except (ValueError, RecursionError) as error:
                     raise FileError(
                         f"{folder / JOURNAL}: Line {number} is damaged ({error}). "
                         "Delete that line, and its run will be made again."
                     ) from error
                 records[record.row.run] = record
     return records
+
+
+def _whole(record: Record) -> Record:
+    row = record.row
+    if (record.values or row.status == "optimal") and None in (row.leader_value, row.seconds):
+        raise ValueError("it lacks the run's value or its time")
+    return record
 
 
 class Journal:
@@ -83,7 +91,7 @@ def open_journal(folder: Path, plan: Plan) -> Iterator[Journal]:
     with _reporting(folder):
         _check_ours(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        file = (folder / JOURNAL).open("a+b")
+        file = ordinary_file(folder / JOURNAL).open("a+b")
     with file:
         with _reporting(folder):
             try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stackelberg.adapters.files import read_text
+from stackelberg.adapters.files import check_count, read_text
 from stackelberg.adapters.gambit.tokens import Tokens, header_text, number_text
 from stackelberg.games.errors import TooLargeError
 from stackelberg.games.jit import Floats
@@ -35,6 +35,8 @@ def _strategies(tokens: Tokens) -> list[range | list[str]]:
             names.append([tokens.label() or str(k) for k, _ in enumerate(tokens.braces(), 1)])
         else:
             names.append(range(1, tokens.whole("a number of strategies") + 1))
+        if len(names) > 2:
+            break
     if len(names) != 2 or not all(names):
         raise tokens.error("Give each of the two players at least one strategy.", position)
     if len(names[0]) * len(names[1]) > MAX_NODES:
@@ -49,6 +51,7 @@ def _payoffs(tokens: Tokens, cells: int) -> Floats:
     values = array("d")
     while tokens.next:
         values.append(tokens.number())
+        check_count(len(values), 2 * MAX_NODES, "payoffs")
     if len(values) != 2 * cells:
         raise tokens.error(
             f"The list ends with {len(values)} payoffs. Give {2 * cells}, two for each cell."
@@ -62,6 +65,7 @@ def _outcomes(tokens: Tokens, cells: int) -> Floats:
     while tokens.next:
         position = tokens.position
         numbers.append(tokens.whole("the number of an outcome"))
+        check_count(len(numbers), MAX_NODES, "cells")
         if numbers[-1] >= len(outcomes):
             raise tokens.error(
                 f"There is no outcome {numbers[-1]}. Give 0 to {len(outcomes) - 1}.", position

@@ -7,9 +7,11 @@ from decimal import MAX_EMAX, MIN_EMIN, Context
 
 import numpy as np
 
+from stackelberg.adapters.files import check_count
 from stackelberg.games.checks import MAX_PAYOFF
 from stackelberg.games.errors import FileError, UnsupportedError
 from stackelberg.games.labels import distinct
+from stackelberg.games.unfold import MAX_NODES
 
 # Commas count as spaces, and OpenSpiel's files have comments.
 TOKEN = re.compile(r'(?:[\s,]++|#[^\n]*+)*+("(?:[^"\\]++|\\.)*+"|[{}"]|[^\s,{}"]*+)', re.DOTALL)
@@ -60,7 +62,10 @@ class Tokens:
     def braces(self) -> Iterator[None]:
         """Open a list, yield once for each item that the caller is to take, and close it."""
         self.word("'{'", "{")
+        items = 0
         while self.next != "}":
+            items += 1
+            check_count(items, MAX_NODES, "items in a list")
             yield
         self.take()
 
@@ -102,6 +107,7 @@ class Tokens:
         values = []
         while self.next != "}":
             values.append(self.number())
+            check_count(len(values), MAX_NODES, "items in a list")
         self.take()
         if len(values) != 2:
             raise self.error(

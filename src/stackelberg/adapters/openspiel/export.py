@@ -17,7 +17,8 @@ from stackelberg.adapters.files import MAX_BYTES
 from stackelberg.adapters.openspiel.names import register_package
 from stackelberg.adapters.openspiel.views import GraphView, Observer, TreeView
 from stackelberg.adapters.openspiel.wrap import SPIEL_TERMINAL, SpielGame
-from stackelberg.games.errors import GameError, UnsupportedError
+from stackelberg.adapters.schema import parse_json
+from stackelberg.games.errors import FileError, GameError, UnsupportedError
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.labels import distinct
 from stackelberg.games.protocol import TERMINAL, Game, State, name_of
@@ -231,10 +232,11 @@ def _decode(parameter: str) -> GraphGame | TreeGame:
     refusal = GameError("The game parameter is damaged. Copy str(to_openspiel(game)) whole.")
     try:
         packed = base64.urlsafe_b64decode(parameter.removeprefix(PREFIX) + "==")
-        data = msgspec.json.decode(zlib.decompressobj().decompress(packed, MAX_BYTES), type=dict)
-    except (ValueError, zlib.error, msgspec.DecodeError) as error:
+        data = parse_json(zlib.decompressobj().decompress(packed, MAX_BYTES))
+    except (ValueError, zlib.error, FileError) as error:
         raise refusal from error
-    game = None if data.get("kind") == "openspiel" else game_from(data)
+    ours = isinstance(data, dict) and data.get("kind") != "openspiel"
+    game = game_from(data) if ours else None
     if not isinstance(game, GraphGame | TreeGame):
         raise refusal
     return game

@@ -3,10 +3,13 @@
 import importlib
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pyspiel
 
+from stackelberg.adapters.files import ordinary_file
+from stackelberg.adapters.openspiel.trial import survives
 from stackelberg.adapters.openspiel.wrap import SpielGame, from_openspiel, openspiel_errors
 from stackelberg.games.errors import OptionError, suggest
 
@@ -29,6 +32,11 @@ def load_openspiel(
     with openspiel_errors():
         given = pyspiel.game_parameters_from_string(re.sub(r" *([(),=]) *", r"\1", string.strip()))
         parameters = _checked(given | dict(settings), may_read_files)
+        if len(parameters) > 1 and "filename" not in parameters and not survives(parameters):
+            raise OptionError(
+                "With these parameters OpenSpiel crashes, hangs or runs out of memory. "
+                "Keep them nearer to the game's defaults."
+            )
         game = pyspiel.load_game(parameters.pop("name"), parameters)
     return from_openspiel(game)
 
@@ -53,6 +61,8 @@ def _checked(given: dict[str, Any], may_read_files: bool) -> dict[str, Any]:
         if PATH.search(key) and value != "" and not may_read_files:
             raise OptionError(f"The parameter {key} names a file. Load the game yourself.")
         value = _typed(key, value, known[key])
+        if PATH.search(key):
+            ordinary_file(Path(str(value)))
         checked[key] = _checked(value, may_read_files) if isinstance(value, dict) else value
     if "filename" in known and not checked.get("filename"):
         raise OptionError(f"The game {name} needs a file. Write {name}(filename=PATH).")

@@ -6,19 +6,19 @@ from pathlib import Path
 import networkx as nx
 
 from stackelberg.adapters.files import read_text
-from stackelberg.adapters.grid_file import parse_map
+from stackelberg.adapters.grid_file import MAX_MAP_BYTES, parse_map
 from stackelberg.games.errors import FileError
 
 
 def read_grid_map(path: Path) -> nx.MultiDiGraph:
     """The free cells of a patrol grid. Its marks and settings play no part in a site."""
-    rows = [line for line in read_text(path).splitlines() if "=" not in line]
+    rows = [line for line in read_text(path, MAX_MAP_BYTES).splitlines() if "=" not in line]
     return nx.MultiDiGraph(parse_map(rows).graph, crs="")
 
 
 def read_movingai(path: Path) -> nx.MultiDiGraph:
     """The passable cells of a MovingAI map."""
-    lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
+    lines = [line.strip() for line in read_text(path, MAX_MAP_BYTES).splitlines() if line.strip()]
     start = next((k for k, line in enumerate(lines) if line.casefold() == "map"), None)
     if start is None:
         raise FileError("The line `map` is missing. Put it between the header and the rows.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from stackelberg.adapters.sites.links import add_link, directions
+from stackelberg.adapters.sites.links import DEGREES, add_link, directions
 from stackelberg.adapters.sites.names import Names
 from stackelberg.adapters.sites.table import Column, Row, read_table
 from stackelberg.games.errors import FileError
@@ -68,7 +68,7 @@ def add_nodes(graph: nx.MultiDiGraph, path: Path) -> set[Hashable]:
             if point:
                 x, y = checked_point(point[0], point[1], repr(node), geographic)
                 graph.add_node(node, x=x, y=y)
-                graph.graph["crs"] = "EPSG:4326" if geographic else ""
+                graph.graph["crs"] = DEGREES if geographic else ""
     return set(lines)
 
 

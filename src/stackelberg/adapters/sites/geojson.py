@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
 from pathlib import Path
@@ -11,22 +11,26 @@ from typing import Any
 import msgspec
 import networkx as nx
 
-from stackelberg.adapters.files import naming, read_text
+from stackelberg.adapters.files import check_count, naming, read_text
 from stackelberg.adapters.schema import convert, parse_json
-from stackelberg.adapters.sites.links import FORWARD, add_link, directions
+from stackelberg.adapters.sites.links import FORWARD, MAX_ARCS, MAX_SITE_BYTES, add_link, directions
 from stackelberg.adapters.sites.names import Names
 from stackelberg.adapters.sites.table import heading, tidy
-from stackelberg.games.errors import FileError
+from stackelberg.games.checks import MAX_PLACES
+from stackelberg.games.errors import FileError, suggest
 from stackelberg.games.geography import Point, checked_point
 
 END_KEYS = (("startid", "endid"), ("from", "to"), ("source", "target"), ("u", "v"))
 NAME_KEYS = ("id", "node", "name", "osmid", "")  # "" is the feature's own id
+TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
+MAX_VERTICES = 2_000_000
 DECIMALS = 6  # points that agree this far coincide: 0.1 m in degrees
 
 
 class Geometry(msgspec.Struct):
     type: str
     coordinates: Any = None
+    geometries: list["Geometry"] = []
 
 
 class Feature(msgspec.Struct):
@@ -61,8 +65,9 @@ class Item:
 
 def read_geojson(path: Path) -> nx.MultiDiGraph:
     """Points are nodes. A line joins the nodes that it names, or else those that it touches."""
-    collection = convert(parse_json(read_text(path)), Collection)
+    collection = _collection(parse_json(read_text(path, MAX_SITE_BYTES)))
     points, lines = _items(collection.features)
+    check_count(len(points), MAX_PLACES, "nodes")
     graph = nx.MultiDiGraph(crs=None if collection.crs is None else str(collection.crs))
     _add_points(graph, points, {end for line in lines for end in line.ends})
     names = Names(graph)
@@ -74,22 +79,56 @@ def read_geojson(path: Path) -> nx.MultiDiGraph:
     return graph
 
 
+def _collection(data: Any) -> Collection:
+    """A file may also be a single feature, or a bare geometry."""
+    if isinstance(data, dict) and "features" not in data:
+        if "type" not in data:
+            raise FileError("This is not GeoJSON: it has no features. Export the map as GeoJSON.")
+        feature = data if data["type"] == "Feature" else {"geometry": data}
+        data = {"features": [feature], "crs": data.get("crs")}
+    return convert(data, Collection)
+
+
 def _items(features: list[Feature]) -> tuple[list[Item], list[Item]]:
-    points, lines = [], []
+    points, lines, vertices = list[Item](), list[Item](), 0
     for number, feature in enumerate(features, 1):
         given = {heading(key): value for key, value in (feature.properties or {}).items()}
         fields = {k: v for k, v in (given | {"": feature.id}).items() if v not in (None, "")}
-        geometry, label = feature.geometry or Geometry("LineString"), f"Feature {number}"
+        label, parts = f"Feature {number}", []
         with naming(label):
-            if geometry.type == "Point":
-                points.append(Item(label, fields, _points([geometry.coordinates])))
-            elif geometry.type in ("LineString", "MultiLineString"):
-                single = geometry.type == "LineString"
-                nested = convert(geometry.coordinates or [], list[Any])
-                parts = [_points(part) for part in ([nested] if single else nested)]
-                whole = Item(label, fields, [point for part in parts for point in part])
-                lines += [whole] if whole.ends else [Item(label, fields, part) for part in parts]
+            for kind, positions in _parts(feature.geometry or Geometry("MultiPoint")):
+                vertices += max(2, len(positions))
+                check_count(vertices, MAX_VERTICES, "positions")
+                if kind == "Point":
+                    points.append(Item(label, fields, _points(positions)))
+                else:
+                    parts.append(_points(positions))
+            whole = Item(label, fields, [point for part in parts for point in part])
+            if len(parts) > 1 and not whole.ends:  # the length is that of all parts together
+                fields = {key: value for key, value in fields.items() if key != "length"}
+            if whole.ends and (parts or feature.geometry is None):
+                lines.append(whole)
+            else:
+                lines += [Item(label, fields, part) for part in parts]
+        check_count(len(lines), MAX_ARCS // 2, "links")
     return points, lines
+
+
+def _parts(geometry: Geometry) -> Iterator[tuple[str, list[Any]]]:
+    """Each point and line in a geometry, with its positions."""
+    if geometry.type == "GeometryCollection":
+        for inner in geometry.geometries:
+            yield from _parts(inner)
+        return
+    if geometry.type not in TYPES:
+        raise FileError(f"Unknown geometry {geometry.type!r}. {suggest(geometry.type, TYPES)}")
+    kind, nested = (
+        geometry.type.removeprefix("Multi"),
+        convert(geometry.coordinates or [], list[Any]),
+    )
+    if kind != "Polygon":
+        for part in [nested] if kind == geometry.type else nested:
+            yield kind, [part] if kind == "Point" else convert(part, list[Any])
 
 
 def _points(positions: Any) -> list[Point]:
@@ -137,14 +176,18 @@ def _add_drawn_lines(graph: nx.MultiDiGraph, lines: list[Item]) -> None:
     at = {_spot(_position(graph, node)): node for node in graph if graph.nodes[node]}
     shared = Counter(_spot(point) for line in lines for point in line.points)
     unused = (name for number in count(1) if (name := f"j{number}") not in graph)
+    links = 0
     for line in lines:
         spots = [_spot(point) for point in line.points]
         last = len(spots) - 1
         cuts = [i for i, s in enumerate(spots) if i in (0, last) or s in at or shared[s] > 1]
+        links += len(cuts[1:])
+        check_count(links, MAX_ARCS // 2, "links")
         for i in cuts:
             if spots[i] not in at:
                 at[spots[i]] = next(unused)
                 graph.add_node(at[spots[i]], x=line.points[i][0], y=line.points[i][1])
+                check_count(len(graph), MAX_PLACES, "nodes")
         length = line.fields.get("length") if len(cuts) == 2 else None
         with naming(line.label):
             for i, j in pairwise(cuts):

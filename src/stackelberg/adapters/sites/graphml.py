@@ -4,6 +4,7 @@ import io
 import math
 import re
 import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -11,45 +12,83 @@ from xml.etree.ElementTree import ParseError
 import networkx as nx
 from defusedxml import DefusedXmlException, ElementTree
 
-from stackelberg.adapters.files import naming, read_bytes
-from stackelberg.adapters.sites.links import BOTH, FORWARD, add_link, as_float
-from stackelberg.games.errors import FileError
+from stackelberg.adapters.files import check_count, naming, read_bytes
+from stackelberg.adapters.sites.links import (
+    BOTH,
+    DEGREES,
+    FORWARD,
+    MAX_ARCS,
+    MAX_SITE_BYTES,
+    add_link,
+    as_float,
+)
+from stackelberg.games.checks import MAX_PLACES
+from stackelberg.games.errors import FileError, suggest
 from stackelberg.games.geography import Point
+
+MAX_MARKUP = 5_000_000  # tags and attributes, of up to 200 bytes each once parsed
 
 
 def read_graphml(path: Path) -> nx.MultiDiGraph:
     """The links of a directed file are one-way. Nodes keep their ids, as text."""
-    saved = _parse(read_bytes(path))
+    saved = _parse(read_bytes(path, MAX_SITE_BYTES))
     in_degrees = all({"lon", "lat"} <= data.keys() for _, data in saved.nodes(data=True))
     projected = any("x" in data for _, data in saved.nodes(data=True))
     axes = ("lon", "lat") if in_degrees and not projected else ("x", "y")
-    graph = nx.MultiDiGraph(crs="EPSG:4326" if "lon" in axes else str(saved.graph.get("crs", "")))
+    graph = nx.MultiDiGraph(crs=DEGREES if "lon" in axes else str(saved.graph.get("crs", "")))
     for node, data in saved.nodes(data=True):
         graph.add_node(node)
         if data.keys() >= set(axes):
             x, y = (as_float(data[axis], f"{axis} of node {node!r}") for axis in axes)
             graph.add_node(node, x=x, y=y)
+    defaults = saved.graph["edge_default"]  # NetworkX does not apply them
     for tail, head, data in saved.edges(data=True):
         with naming(f"The link from {tail!r} to {head!r}"):
             shape = _bends(data.get("geometry"), graph.nodes[tail])
             ways = FORWARD if saved.is_directed() else BOTH
-            add_link(graph, (tail, head), ways, data.get("length"), shape)
+            add_link(graph, (tail, head), ways, (defaults | data).get("length"), shape)
     return graph
 
 
 def _parse(data: bytes) -> nx.MultiGraph:
+    check_count(data.count(b"<") + data.count(b"="), MAX_MARKUP, "tags and attributes")
     try:
-        ElementTree.fromstring(data)  # NetworkX's own parser would expand entities
+        _survey(data)
         with warnings.catch_warnings(action="ignore"):
             return nx.read_graphml(io.BytesIO(data), force_multigraph=True)
     except DefusedXmlException as error:
         raise FileError(
-            "The file declares XML entities, which are never expanded. Remove its DOCTYPE."
+            "The file has a DOCTYPE, whose XML entities are never expanded. Remove it."
         ) from error
-    except (ParseError, nx.NetworkXError, LookupError, TypeError, ValueError) as error:
+    except (
+        ParseError,
+        nx.NetworkXError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise FileError(
             f"This is not complete GraphML: {error}. Repair it there, or save it again."
         ) from error
+
+
+def _survey(data: bytes) -> None:
+    """Refuse what NetworkX would expand, merge or pass over without a word."""
+    root = ElementTree.fromstring(data, forbid_dtd=True)
+    if len(root.findall("{*}graph")) > 1:
+        raise FileError("The file holds several graphs. Keep the one that is the site.")
+    names = [node.get("id") for node in root.iterfind(".//{*}node")]
+    links = [(edge.get("source"), edge.get("target")) for edge in root.iterfind(".//{*}edge")]
+    check_count(len(names), MAX_PLACES, "nodes")
+    check_count(len(links), MAX_ARCS // 2, "links")
+    if None in names or any(None in ends for ends in links):
+        raise FileError("A node has no id, or an edge has no source or target. Add it.")
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise FileError(f"{count} nodes have the id {name!r}. Keep one.")
+    for end in sorted({end for ends in links for end in ends}.difference(names)):
+        raise FileError(f"An edge ends at {end!r}, which is not a node. {suggest(end, names)}")
 
 
 def _bends(geometry: Any, tail: dict[str, float]) -> list[Point]:

@@ -7,8 +7,14 @@ from collections.abc import Hashable, Sequence
 
 import networkx as nx
 
+from stackelberg.adapters.files import MB, check_count
+from stackelberg.games.checks import MAX_PLACES
 from stackelberg.games.errors import FileError
 from stackelberg.games.geography import Point, node_points
+
+MAX_SITE_BYTES = 64 * MB
+MAX_ARCS = 1_000_000  # a two-way link is two
+DEGREES = "degrees"  # the label of coordinates that a file calls longitude and latitude outright
 
 FORWARD, BACKWARD, BOTH = (1,), (-1,), (1, -1)
 DIRECTIONS = (
@@ -45,6 +51,7 @@ def add_link(
     for way in ways:
         bends = {"shape": tuple(shape[::way])} if shape else {}
         graph.add_edge(*ends[::way], **measured, **bends)
+    check_count(len(graph), MAX_PLACES, "nodes")
 
 
 def as_float(value: object, what: str) -> float:
@@ -65,7 +72,9 @@ def settle_coordinates(graph: nx.MultiDiGraph, crs: str | None, geographic: bool
     points = node_points(graph)
     if geographic is None and points:
         extent = max(abs(value) for point in points.values() for value in point)
-        if crs is None or re.search(r"\b(4326|4269|4258|CRS84|longlat)\b", crs, re.IGNORECASE):
+        if crs == DEGREES:
+            geographic = True
+        elif crs is None or re.search(r"\b(4326|4269|4258|CRS84|longlat)\b", crs, re.IGNORECASE):
             geographic = _could_be_degrees(graph, points)
             if not geographic:
                 graph.graph["note"] = "too far apart to be longitude and latitude"
@@ -87,6 +96,8 @@ def _leave_web_mercator(graph: nx.MultiDiGraph) -> None:
     """Its metres are stretched away from the equator, so measure in degrees instead."""
 
     def degrees(x: float, y: float) -> Point:
+        if max(abs(x), abs(y)) > math.pi * EQUATOR:
+            raise FileError(f"The bend {x:g}, {y:g} is outside Web Mercator's map. Correct it.")
         return math.degrees(x / EQUATOR), math.degrees(math.atan(math.sinh(y / EQUATOR)))
 
     for node, point in node_points(graph).items():

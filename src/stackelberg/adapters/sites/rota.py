@@ -55,9 +55,13 @@ class Timetable:
     def at(self, route: int, round_: int) -> datetime:
         """The end of a round of a route, both from 0. Round 0 ends as the shift starts."""
         try:
-            after = timedelta(hours=route * self.every_hours, seconds=round_ * self.round_seconds)
-            return self.start + after
-        except OverflowError as error:
+            begins = self.start + timedelta(hours=route * self.every_hours)
+            seconds = round_ * self.round_seconds
+            if not self.dated:
+                return begins + timedelta(seconds=seconds)
+            # Shifts begin by the clock, but a round is no shorter on the night that clocks change.
+            return datetime.fromtimestamp(begins.timestamp() + seconds, begins.tzinfo)
+        except (OverflowError, ValueError) as error:
             raise OptionError("The routes run past the year 9999. Draw fewer.") from error
 
     def clock(self, moment: datetime) -> str:
@@ -142,7 +146,8 @@ def read_rota(path: Path, game: GraphGame) -> Patrol:
     routes = {label: _joint_route(label, found, game) for label, found in stops.items()}
     if weights and (weights.keys() != routes.keys() or not any(weights.values())):
         raise FileError("Weights are missing or all 0. Give one for every route, or for none.")
-    shares = [weights.get(label, 1.0) for label in routes]
+    heaviest = max(weights.values(), default=1.0)  # so that the sum stays finite
+    shares = [weights.get(label, 1.0) / heaviest for label in routes]
     total = sum(shares)
     try:
         return fitted(

@@ -12,10 +12,13 @@ from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
-from stackelberg.adapters.files import naming, read_text
+from stackelberg.adapters.files import MB, check_count, naming, read_text
 from stackelberg.adapters.spreadsheet import unguard
 from stackelberg.games.errors import FileError
 
+MAX_TABLE_BYTES = 32 * MB
+MAX_LINES = 500_000
+MAX_COLUMNS = 16_384  # as in a spreadsheet
 DELIMITERS = ",;\t"
 TITLE_ROWS = 50  # how far down the header may be
 
@@ -77,7 +80,8 @@ def heading(text: str) -> str:
 
 def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     """The rows under the header, which is the first row to name every required column."""
-    text = read_text(path)
+    text = read_text(path, MAX_TABLE_BYTES)
+    check_count(text.count("\n") + text.count("\r") - text.count("\r\n"), MAX_LINES, "lines")
     delimiter, header_line, header = _find_header(text, columns)
     position = _positions(header, columns)
     found = []
@@ -109,7 +113,8 @@ def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
-            cells = [tidy(unguard(cell.strip())) for cell in row]
+            check_count(len(row), MAX_COLUMNS, "columns")
+            cells = [cell and tidy(unguard(cell.strip())) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

@@ -31,8 +31,9 @@ def gpx_text(game: GraphGame, routes: Sequence[JointRoute], timetable: Timetable
         SubElement(track, "name").text = f"Route {route}, guard {guard}"
         segment = SubElement(track, "trkseg")
         for (lon, lat), stop in _line(atlas, stops):
+            east = -180 if round(lon, DECIMALS) == 180 else lon  # GPX stops short of +180
             point = SubElement(
-                segment, "trkpt", lat=f"{lat:.{DECIMALS}f}", lon=f"{lon:.{DECIMALS}f}"
+                segment, "trkpt", lat=f"{lat:.{DECIMALS}f}", lon=f"{east:.{DECIMALS}f}"
             )
             if stop:
                 in_utc = stop.moment.astimezone(UTC).isoformat()
