@@ -4,7 +4,6 @@ import csv
 from itertools import product
 
 import numpy as np
-import pygambit
 import pyspiel
 import pytest
 from interop_samples import FAMILIES, GUESSING, sample, value, write
@@ -41,11 +40,15 @@ def leaves(tree):
     return np.array(found)
 
 
+def pygambit():
+    return pytest.importorskip("pygambit")  # it has no wheels for some platforms
+
+
 def gambit_leaves(game):
     found, stack = [], [(1.0, ())]
     while stack:
         reach, path = stack.pop()
-        node = pygambit.H.path(*path)
+        node = pygambit().H.path(*path)
         if actions := game.get_actions(node):
             odds = game.get_action_probs(node)
             stack += [(reach * float(odds.get(a, 1)), (*path, a)) for a in reversed(actions)]
@@ -203,7 +206,7 @@ def check_efg(game, path):
     sg.save(game, path)
     tree, expected = sg.to_tree(game), leaves(sg.to_tree(game))
     assert leaves(sg.load(path)) == pytest.approx(expected, abs=1e-9)
-    gambit = pygambit.read_efg(str(path))
+    gambit = pygambit().read_efg(str(path))
     assert gambit_leaves(gambit) == pytest.approx(expected, abs=1e-9)
     spiel = sg.to_tree(sg.from_openspiel(pyspiel.load_efg_game(path.read_text())))
     assert in_order(leaves(spiel)) == pytest.approx(in_order(expected), abs=1e-7)
@@ -214,7 +217,7 @@ def check_efg(game, path):
 def check_nfg(game, path):
     sg.save(game, path)
     matrices = sg.load(path).matrices
-    gambit = np.array(pygambit.read_nfg(str(path)).to_arrays(), float)
+    gambit = np.array(pygambit().read_nfg(str(path)).to_arrays(), float)
     spiel = pyspiel.load_nfg_game(path.read_text())
     assert np.array_equal(gambit, matrices)
     assert np.array_equal([spiel.row_utilities(), spiel.col_utilities()], matrices)
@@ -253,7 +256,7 @@ def test_reduced_normal_form_is_gambits(family, tmp_path):
     game = sample(family)
     sg.save(game, tmp_path / "game.efg")
     ours = check_nfg(game, tmp_path / "game.nfg")
-    theirs = np.array(pygambit.read_efg(str(tmp_path / "game.efg")).to_arrays(), float)
+    theirs = np.array(pygambit().read_efg(str(tmp_path / "game.efg")).to_arrays(), float)
     assert ours.shape == theirs.shape
     for player, axis in product((0, 1), (0, 1)):  # the same up to the order of plans
         sums = [np.sort((each[player] ** 3).sum(axis)) for each in (ours, theirs)]

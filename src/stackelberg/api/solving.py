@@ -21,7 +21,7 @@ from stackelberg.games.policy import Policy
 from stackelberg.games.protocol import Game, Strategy
 from stackelberg.games.rules import DEFENDER
 from stackelberg.solvers import evaluator
-from stackelberg.solvers.clock import Stopped
+from stackelberg.solvers.clock import Stopped, listening
 from stackelberg.solvers.evaluator import Evaluation
 from stackelberg.solvers.run import Run, Solver, TracePoint
 from stackelberg.version import __version__
@@ -43,15 +43,17 @@ def solve(
 
     `solver` is a name or a solver object, and other keywords are its options. When `time_limit`
     seconds have passed, or on Ctrl-C, the best strategy so far is returned. `progress` is called
-    whenever the value or the bound changes.
+    whenever the value or the bound changes. Ctrl-C while the first kernels compile has nothing to
+    return, and raises `KeyboardInterrupt` as usual.
     """
     if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
         raise OptionError(f"time_limit is {time_limit!r}. Give a number of seconds above 0.")
     game, seed = as_game(game), whole_number(seed, "seed", 0)
     name, instance = make_solver(solver, options)
     run = Run(game, leader=_leader(leader), seed=seed, time_limit=time_limit, progress=progress)
-    with run.paused_while_compiling():
-        status = _supervise(instance, run)
+    compiling = threading.Event()
+    with run.paused_while_compiling(), listening("numba:compile", compiling.set, compiling.clear):
+        status = _supervise(instance, run, compiling)
         best = run.best
         if best is None:
             if status == "finished":
@@ -90,7 +92,7 @@ def evaluate(game: Any, strategy: Any, *, leader: int | None = None) -> Evaluati
     return evaluator.evaluate(game, _as_strategy(game, strategy, leader), leader)
 
 
-def _supervise(solver: Solver, run: Run) -> Status:
+def _supervise(solver: Solver, run: Run, compiling: threading.Event) -> Status:
     """Run a solver on a thread of its own, so that no kernel can hold up a deadline or Ctrl-C."""
     raised: list[BaseException] = []
     done = threading.Event()
@@ -111,10 +113,13 @@ def _supervise(solver: Solver, run: Run) -> Status:
         if done.is_set() and not raised:
             status = "finished"
     except KeyboardInterrupt:
+        if run.best is None and compiling.is_set():
+            raise  # even scoring a stand-in strategy would have to wait for the compiler
         status = "interrupted"
-    run.halt()
-    if not done.wait(GRACE):
-        atexit.register(done.wait, 5.0)  # leaving while it is inside HiGHS would abort Python
+    finally:
+        run.halt()
+        if not done.wait(GRACE):
+            atexit.register(done.wait, 5.0)  # leaving while it is inside HiGHS would abort Python
     for error in raised:
         if isinstance(error, KeyboardInterrupt):
             return "interrupted"
