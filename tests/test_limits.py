@@ -48,12 +48,14 @@ FAULTS = [
     ("game.toml", "[" + '"a" . ' * 50_000 + "a]", "32 levels"),
     ("game.toml", "a = {" + "a." * 50_000, "32 levels"),
     ("game.toml", "rounds = 0x" + "f" * 5000, "300 digits"),
+    ("game.toml", NAMING.format('links = [["a", "Slipway"], ["slipway", "b"]]'), "name both"),
     ("a.csv", "from,to" + "\r" * 500_001, "500,000 lines"),
     ("a.csv", "from,to" + "," * 20_000, "16,384 columns"),
     ("a.geojson", geojson(feature("Linestring", [])), "Did you mean 'LineString'"),
     ("a.graphml", GRAPHML.format(GRAPH * 2), "several graphs"),
-    ("a.graphml", GRAPHML.format(GRAPH.replace('id="b"', 'id="a"')), "2 nodes have the id 'a'"),
+    ("a.graphml", GRAPHML.format(GRAPH.replace('id="b"', 'id="a"')), "Two nodes have the id 'a'"),
     ("a.graphml", GRAPHML.format(GRAPH.replace('id="b"', 'id="B"')), "ends at 'b'"),
+    ("a.graphml", "<a>" * 100_000, "32 levels"),
     ("a.graphml", "<!DOCTYPE graphml []>" + GRAPHML.format(GRAPH), "DOCTYPE"),
 ]
 

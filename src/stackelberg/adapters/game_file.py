@@ -11,6 +11,7 @@ import networkx as nx
 from stackelberg.adapters.files import check_count, check_size, file_within, read_text
 from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, convert, parse_toml
 from stackelberg.adapters.sites.links import MAX_ARCS
+from stackelberg.adapters.sites.names import Names
 from stackelberg.adapters.toml_layout import layout
 from stackelberg.games.checks import MAX_PLACES
 from stackelberg.games.errors import FileError, UnsupportedError
@@ -146,6 +147,12 @@ def _graph(file: GameFile, folder: Path | None, node: Callable[[Any], Any]) -> n
                     raise FileError(f"The link {list(ends)} names {end!r}. Add it to graph.nodes.")
             graph.add_edges_from([ends, ends[::-1]][: 1 + both_ways], rounds=link.rounds)
             check_count(len(graph), MAX_PLACES, "nodes")
+    if table.nodes is None and table.file is None:
+        for one, other, *_ in Names(graph).lookalikes():
+            raise FileError(
+                f"The links name both {one!r} and {other!r}. Spell them alike or, if they are two "
+                "places, list all nodes in graph.nodes."
+            )
     if table.geographic is not None:
         graph.graph["geographic"] = table.geographic
     if file.round_seconds is not None:

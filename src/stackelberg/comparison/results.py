@@ -69,7 +69,9 @@ class Comparison:
 
     def to_csv(self) -> str:
         """The text of results.csv."""
-        cells = (dataclasses.asdict(row) | {"options": json.dumps(row.options)} for row in self.rows)
+        cells = (
+            dataclasses.asdict(row) | {"options": json.dumps(row.options)} for row in self.rows
+        )
         return csv_text(COLUMNS, ([each[column] for column in COLUMNS] for each in cells))
 
     def to_markdown(self) -> str:

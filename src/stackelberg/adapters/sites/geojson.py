@@ -23,6 +23,7 @@ from stackelberg.games.geography import Point, checked_point
 END_KEYS = (("startid", "endid"), ("from", "to"), ("source", "target"), ("u", "v"))
 NAME_KEYS = ("id", "node", "name", "osmid", "")  # "" is the feature's own id
 TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon")
+MAX_FEATURES = 1_000_000
 MAX_VERTICES = 2_000_000
 DECIMALS = 6  # points that agree this far coincide: 0.1 m in degrees
 
@@ -66,6 +67,7 @@ class Item:
 def read_geojson(path: Path) -> nx.MultiDiGraph:
     """Points are nodes. A line joins the nodes that it names, or else those that it touches."""
     collection = _collection(parse_json(read_text(path, MAX_SITE_BYTES)))
+    check_count(len(collection.features), MAX_FEATURES, "features")
     points, lines = _items(collection.features)
     check_count(len(points), MAX_PLACES, "nodes")
     graph = nx.MultiDiGraph(crs=None if collection.crs is None else str(collection.crs))

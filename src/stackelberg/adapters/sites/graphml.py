@@ -4,7 +4,6 @@ import io
 import math
 import re
 import warnings
-from collections import Counter
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -13,6 +12,7 @@ import networkx as nx
 from defusedxml import DefusedXmlException, ElementTree
 
 from stackelberg.adapters.files import check_count, naming, read_bytes
+from stackelberg.adapters.schema import MAX_DEPTH
 from stackelberg.adapters.sites.links import (
     BOTH,
     DEGREES,
@@ -26,6 +26,7 @@ from stackelberg.games.checks import MAX_PLACES
 from stackelberg.games.errors import FileError, suggest
 from stackelberg.games.geography import Point
 
+GRAPH_TAG = "{http://graphml.graphdrawing.org/xmlns}graph"
 MAX_MARKUP = 5_000_000  # tags and attributes, of up to 200 bytes each once parsed
 
 
@@ -51,11 +52,18 @@ def read_graphml(path: Path) -> nx.MultiDiGraph:
 
 
 def _parse(data: bytes) -> nx.MultiGraph:
-    check_count(data.count(b"<") + data.count(b"="), MAX_MARKUP, "tags and attributes")
+    markup = data.count(b"<") + data.count(b"=")
+    check_count(markup, MAX_MARKUP, "tags and attributes")
     try:
-        _survey(data)
+        survey = ElementTree.XMLParser(target=_Survey(markup), forbid_dtd=True)
+        survey.feed(data)
+        survey.close()
         with warnings.catch_warnings(action="ignore"):
             return nx.read_graphml(io.BytesIO(data), force_multigraph=True)
+    except KeyError as error:
+        raise FileError(
+            f"This is not complete GraphML: {error} is missing or unknown. Save it again."
+        ) from error
     except DefusedXmlException as error:
         raise FileError(
             "The file has a DOCTYPE, whose XML entities are never expanded. Remove it."
@@ -73,22 +81,43 @@ def _parse(data: bytes) -> nx.MultiGraph:
         ) from error
 
 
-def _survey(data: bytes) -> None:
-    """Refuse what NetworkX would expand, merge or pass over without a word."""
-    root = ElementTree.fromstring(data, forbid_dtd=True)
-    if len(root.findall("{*}graph")) > 1:
-        raise FileError("The file holds several graphs. Keep the one that is the site.")
-    names = [node.get("id") for node in root.iterfind(".//{*}node")]
-    links = [(edge.get("source"), edge.get("target")) for edge in root.iterfind(".//{*}edge")]
-    check_count(len(names), MAX_PLACES, "nodes")
-    check_count(len(links), MAX_ARCS // 2, "links")
-    if None in names or any(None in ends for ends in links):
-        raise FileError("A node has no id, or an edge has no source or target. Add it.")
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            raise FileError(f"{count} nodes have the id {name!r}. Keep one.")
-    for end in sorted({end for ends in links for end in ends}.difference(names)):
-        raise FileError(f"An edge ends at {end!r}, which is not a node. {suggest(end, names)}")
+class _Survey:
+    """Sees each tag before any tree is built, and refuses what NetworkX would merge or drop."""
+
+    def __init__(self, markup: int) -> None:
+        self.markup = markup
+        self.depth = self.graphs = self.links = 0
+        self.nodes, self.ends = set[str](), set[str]()
+
+    def start(self, tag: str, given: dict[str, str]) -> None:
+        self.depth += 1
+        check_count(self.depth, MAX_DEPTH, "levels of nesting")
+        kind = tag.rpartition("}")[2]
+        if kind == "graph" and self.depth == 2:
+            self.graphs += 1
+            if self.graphs > 1:
+                raise FileError("The file holds several graphs. Keep the one that is the site.")
+            if tag != GRAPH_TAG:  # NetworkX then holds two copies of the tree
+                check_count(self.markup, MAX_MARKUP // 2, "tags and attributes with no namespace")
+        elif kind == "node":
+            if given["id"] in self.nodes:
+                raise FileError(f"Two nodes have the id {given['id']!r}. Keep one.")
+            self.nodes.add(given["id"])
+            check_count(len(self.nodes), MAX_PLACES, "nodes")
+        elif kind == "edge":
+            self.links += 1
+            self.ends |= {given["source"], given["target"]}
+            check_count(self.links, MAX_ARCS // 2, "links")
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+
+    def close(self) -> None:
+        if not self.graphs:
+            raise FileError("This is not complete GraphML: it has no graph. Save it again.")
+        for end in sorted(self.ends - self.nodes):
+            hint = suggest(end, sorted(self.nodes))
+            raise FileError(f"An edge ends at {end!r}, which is not a node. {hint}")
 
 
 def _bends(geometry: Any, tail: dict[str, float]) -> list[Point]:
