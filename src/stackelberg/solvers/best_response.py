@@ -9,6 +9,8 @@ from stackelberg.games.jit import Floats, Ints, kernel, leaf
 from stackelberg.games.tree import Decisions, Outcomes, TreeGame
 
 TIE = 1e-8  # share of the follower's payoff spread within which it is indifferent
+#: Shares of a tie that a strategy may lean on, tried in turn until one nears the bound.
+TIE_SHARES = (0.0, 0.8, 0.99, 0.9999, 1 - 1e-7)
 FRONT_CELLS = 512  # a front of near-ties keeps one point in each such share of the tolerance
 
 

@@ -18,7 +18,7 @@ REMEDIES: tuple[dict[str, Any], ...] = (
     {},
     {},
     {"presolve": "off", "simplex_strategy": 4},  # primal simplex
-    {"presolve": "on", "solver": "ipm"},
+    {"presolve": "on", "solver": "ipm", "ipm_iteration_limit": 300},  # else it may never end
     {"presolve": "on", "primal_feasibility_tolerance": 100 * FEASIBILITY},  # a looser bound
 )
 
@@ -40,7 +40,7 @@ class LinearProgram:
         self.clock = clock
         self.highs = highspy.Highs()
         self.work = 0.0  # rows and columns times pivots so far: a cost that no machine changes
-        self._watched = False
+        self._watched, self._remedies = False, REMEDIES
         self.configure(
             **{
                 "output_flag": False,
@@ -102,6 +102,8 @@ class LinearProgram:
         indices = np.asarray(columns, np.int32)
         kinds = np.full(len(indices), highspy.HighsVarType.kInteger.value, np.uint8)
         _succeed(self.highs.changeColsIntegrality(len(indices), indices, kinds))
+        # Told which solver to use, older versions of HiGHS ignore that columns are whole.
+        self._remedies = tuple(remedy for remedy in REMEDIES if "solver" not in remedy)
 
     def run(self) -> Any:
         """Run HiGHS in the time that is left, and return its model status."""
@@ -115,7 +117,9 @@ class LinearProgram:
         self.highs.run()
         pivots = SETUP_PIVOTS + self.highs.getInfoValue("simplex_iteration_count")[1]
         self.work += pivots * (self.highs.getNumRow() + self.highs.getNumCol())
-        return self.highs.getModelStatus()
+        status = self.highs.getModelStatus()
+        # HiGHS's clock runs on while ours stands still for the compiler.
+        return self.run() if status == Status.kTimeLimit and self.clock.remaining else status
 
     def poll(self, event: Any) -> None:
         """A HiGHS callback that interrupts it once the solve is stopped."""
@@ -124,7 +128,8 @@ class LinearProgram:
 
     def solve(self) -> Solution | None:
         """The optimum, or None if infeasible or cut off by `objective_bound`. Other ends raise."""
-        for remedy in REMEDIES:
+        rough = None
+        for remedy in self._remedies:
             usual = {name: self.highs.getOptionValue(name)[1] for name in remedy}
             self.configure(**remedy)
             status = self.run()
@@ -132,12 +137,17 @@ class LinearProgram:
             if status == Status.kOptimal:
                 found = self.highs.getSolution()
                 value = self.highs.getObjectiveValue()
-                return Solution(value, np.array(found.col_value), np.array(found.row_dual))
+                solution = Solution(value, np.array(found.col_value), np.array(found.row_dual))
+                if self._within_tolerances():
+                    return solution
+                rough = rough or solution
             if status in (Status.kInfeasible, Status.kObjectiveBound):
                 return None
             if status in (Status.kTimeLimit, Status.kInterrupt):
                 raise Stopped
             self.highs.clearSolver()  # an ill-conditioned warm start is the usual cause
+        if rough is not None:
+            return rough
         raise SolverError(
             f"HiGHS ended with the status {self.highs.modelStatusToString(status)!r}. "
             "Try another solver, or payoffs that span fewer orders of magnitude."
@@ -147,6 +157,11 @@ class LinearProgram:
         """[rows] the direction in which the duals of an infeasible program grow, or zeros."""
         _, found, values = self.highs.getDualRay()
         return -np.array(values) if found else np.zeros(self.highs.getNumRow())
+
+    def _within_tolerances(self) -> bool:
+        """HiGHS also calls a near miss optimal, and the miss can be as large as a tie."""
+        counts = "num_primal_infeasibilities", "num_dual_infeasibilities"
+        return all(self.highs.getInfoValue(count)[1] <= 0 for count in counts)
 
 
 def _succeed(status: Any) -> None:

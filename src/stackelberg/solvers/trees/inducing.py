@@ -5,12 +5,9 @@ from scipy import sparse
 
 from stackelberg.games.errors import SolverError
 from stackelberg.games.jit import Floats
-from stackelberg.solvers.best_response import TIE
+from stackelberg.solvers.best_response import TIE, TIE_SHARES
 from stackelberg.solvers.highs import LinearProgram, Solution
 from stackelberg.solvers.trees.form import GAP, SequenceForm, Sparse, gains_of
-
-#: Shares of the evaluator's tie that a strategy may use, tried in turn until one nears the bound.
-TIE_SHARES = (0.0, 0.9, 0.99, 0.9999, 1 - 1e-7)
 
 
 def regrets(form: SequenceForm) -> Sparse:

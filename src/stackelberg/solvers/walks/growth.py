@@ -36,6 +36,7 @@ class Growth:
         self.generation, self.program, self.pools = generation, program, program.pools
         self.attacker, self.oracle = attacker, oracle
         self.bound = math.inf
+        self.margin = GAIN  # the least difference in the attacker's payoff that counts
         self.estimate = math.inf  # what the bound would be at `centre` if quick searches were exact
         self.centre: Duals | None = None
         self.plans: list[Steps] = []
@@ -71,7 +72,7 @@ class Growth:
         if self.pools.keeps_walks:
             return
         teams = single_team(self.point.mix)
-        floor = (self.point.attacker_value + GAIN) * self.pools.scale[ATTACKER]
+        floor = (self.point.attacker_value + self.margin) * self.pools.scale[ATTACKER]
         for width in WALK_WIDTHS[:effort]:
             with suppress(TooLargeError):  # bounds hold without them
                 self.walks = self.attacker.good_walks(teams, MOST_WALKS, floor, width)[0]
@@ -130,7 +131,7 @@ class Growth:
         if duals is not point.duals:
             walks, stakes, constant = program.pricing(point.duals)
             values = self.pools.score(priced.plans, walks, stakes).sum(axis=1)
-        enough = point.value + GAIN * (1 + point.duals.pressure) - constant
+        enough = point.value + GAIN + self.margin * point.duals.pressure - constant
         self.plans += [p for p, value in zip(priced.plans, values, strict=True) if value > enough]
         return bool(priced.bound <= priced.values[0])
 

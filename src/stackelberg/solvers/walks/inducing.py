@@ -6,7 +6,7 @@ import numpy as np
 
 from stackelberg.games.jit import Floats, Ints
 from stackelberg.games.patrol import Steps
-from stackelberg.solvers.best_response import TIE
+from stackelberg.solvers.best_response import TIE, TIE_SHARES
 from stackelberg.solvers.walks.generation import CLOSE, GAIN, Generation
 from stackelberg.solvers.walks.growth import Growth
 from stackelberg.solvers.walks.master import Certificate, Inducing
@@ -70,7 +70,8 @@ class WalkInducer:
         the best patrol so far is shown to be as good. It pauses at a review that finds the bound
         below `pause_below`.
         """
-        generation, slack, penalties = self.generation, 0.0, iter(PENALTIES)
+        generation, penalties = self.generation, iter(PENALTIES)
+        slack, *slacks = (share * TIE for share in TIE_SHARES)
         program = Inducing(self.pools, generation.run, walk, early, generation.secured)
         penalty, self.paused = next(penalties), False
         while penalty:
@@ -78,15 +79,15 @@ class WalkInducer:
             growth = Growth(
                 generation, program, generation.attacker, generation.defender.best_plans
             )
-            growth.bound = bound
+            growth.bound, growth.margin = bound, min(GAIN, TIE - slack)
             ended = self._approach(growth, not len(early), pause_below)
             point, bound = growth.point, growth.bound
             if ended:
                 break
-            if point.shortfall > GAIN:
+            if point.shortfall > growth.margin:
                 penalty = next(penalties, 0.0)
-            elif not slack and program.allowance(point.duals) > CLOSE / 2:
-                slack = 0.8 * TIE  # near-ties are worth enough here to be used
+            elif slacks and program.allowance(point.duals) > CLOSE / 2:
+                slack = slacks.pop(0)  # near-ties are worth enough here to be used
             else:
                 break
         if bound <= generation.best + CLOSE and growth.centre and generation.defender.is_quick:

@@ -144,7 +144,7 @@ class Inducing(Securing):
     def __init__(
         self, pools: Pools, clock: Clock, walk: Ints, early: Floats, secured: float
     ) -> None:
-        self.walk, self.early, self.secured = walk[None], early, secured
+        self.walk, self.early, self.secured, self.slack = walk[None], early, secured, 0.0
         self.by_round = pools.payoffs(self.walk)[:, 0].T  # [rounds + 1, 2]
         kinds: dict[tuple[float, ...], int] = {}
         self.kind = np.array(
@@ -155,8 +155,11 @@ class Inducing(Securing):
 
     def penalise(self, penalty: float, slack: float) -> None:
         """Set the cost of each unit of shortfall beyond `slack`."""
+        self.slack = slack
         self.program.set_costs([1], -penalty)
         self.program.bound_row(0, -np.inf, slack)
+        if slack:  # what is left of the tie may be less than the usual tolerance
+            self.program.configure(primal_feasibility_tolerance=TIE / 100)
 
     def certificate(self, duals: Duals) -> Certificate:
         """The part of a bound that holds for any walk."""
@@ -166,11 +169,13 @@ class Inducing(Securing):
 
     def pricing(self, duals: Duals) -> tuple[Ints, Floats, float]:
         """Walks, stakes and a constant. The best plan's stakes plus the constant is a bound."""
-        return self.certificate(duals).pricing(self.walk, self.by_round, self.early)
+        certificate = self.certificate(duals)
+        walks, stakes, constant = certificate.pricing(self.walk, self.by_round, self.early)
+        return walks, stakes, constant + duals.pressure * self.slack
 
     def allowance(self, duals: Duals) -> float:
         """What to add to a bound so that it holds when near-ties count as ties."""
-        return duals.pressure * TIE
+        return duals.pressure * (TIE - self.slack)
 
     def _frame(self) -> tuple[int, int]:
         # Columns: u, the shortfall, the share of each outcome. Rows: u is at most the walk's payoff
