@@ -7,7 +7,7 @@ import highspy
 import networkx as nx
 import numpy as np
 import pytest
-from random_trees import random_tree
+from random_trees import random_matrices, random_tree
 
 import stackelberg as sg
 from stackelberg.solvers.clock import Clock, Stopped
@@ -78,6 +78,21 @@ def test_nearly_tied_trees_are_proved(seed, value, solver):
     result = sg.solve(random_tree(seed, "near-ties"), solver)
     assert result.status == "optimal"
     assert result.leader_value == pytest.approx(value, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [752, 1374])
+def test_rounding_decides_nothing_for_a_follower_with_one_payoff(agreement, seed):
+    assert agreement.verdict(agreement.case("trees", seed)) == (True, False, False)
+
+
+def test_rounding_decides_no_tie_under_a_huge_shift():
+    for seed in range(20):
+        own, other = random_matrices(seed, "whole", 4, 5)
+        result = sg.solve(sg.MatrixGame(own, other + 1e12))
+        assert result.status == "optimal"
+        assert result.leader_value == pytest.approx(
+            sg.solve(sg.MatrixGame(own, other)).leader_value, abs=3e-6
+        )
 
 
 def knapsack(clock=None):

@@ -9,7 +9,7 @@ from scipy import sparse
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats, Ints, kernel, leaf, offsets
 from stackelberg.games.tree import Decisions, Outcomes, TreeGame
-from stackelberg.solvers.best_response import TIE, pure_plan, respond
+from stackelberg.solvers.best_response import TIE, centred, pure_plan, respond
 from stackelberg.solvers.evaluator import Evaluation, evaluate
 from stackelberg.solvers.run import OPTIMAL_GAP, Run
 
@@ -99,18 +99,15 @@ class SequenceForm:
         self.tree, self.run = tree, run
         # The evaluator measures a graph game's ties on all its payoffs, reachable or not.
         spread = run.game.spread if isinstance(run.game, GraphGame) else tree.spread
-        low, high = (np.array([f(each) for each in tree.leaf_payoffs.T]) for f in (np.min, np.max))
         self.scale = scale = np.where(spread > 0, spread, 1.0)
-        shift = np.clip(0.0, low, high)  # zeros stay zeros, so that matrices stay sparse
-        outcomes = tree.outcomes
-        payoffs = (outcomes.payoffs - np.outer(shift, outcomes.chance)) / scale[:, None]
-        self.outcomes = outcomes._replace(payoffs=payoffs * (high > low)[:, None])
+        outcomes, shift = centred(tree)
+        self.outcomes = outcomes._replace(payoffs=outcomes.payoffs / scale[:, None])
         self.leader, self.follower = (
             Side(tree, self.outcomes, player, run.leader) for player in (run.leader, 1 - run.leader)
         )
         self._scale, self._shift = float(scale[run.leader]), float(shift[run.leader])
-        self._indifferent = bool(low[run.leader] == high[run.leader])
-        self.highest = (float(high[run.leader]) - self._shift) / self._scale
+        self._indifferent = not tree.spread[run.leader]
+        self.highest = (float(tree.leaf_payoffs[:, run.leader].max()) - self._shift) / self._scale
 
     @cached_property
     def leader_payoffs(self) -> Sparse:
