@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -45,7 +45,11 @@ def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and release the interpreter lock while running."""
     # Numba's cache watches only the kernel's own file, and is named after the function.
     function.__qualname__ += f"_{_sources_digest(function.__module__)}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    njit = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, njit(cache=True)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(Function, njit(cache=False)(function))
 
 
 def inline(function: Function) -> Function:
