@@ -5,6 +5,7 @@ import pytest
 from samples import SETTINGS, small_game
 
 import stackelberg as sg
+from stackelberg.games.geography import line_part
 
 
 def play(game, *moves):
@@ -154,3 +155,8 @@ def test_generated_search_games_have_a_zone_between_the_attacker_and_every_targe
         cut = game.graph.subgraph(set(game.graph) - set(unit.zone))
         assert not any(nx.has_path(cut, "start", target.node) for target in game.targets)
     assert all(nx.has_path(game.graph, "start", target.node) for target in game.targets)
+
+
+def test_a_point_along_a_link_across_the_antimeridian_lies_between_its_ends():
+    (point,) = line_part([(179.0, 0.0), (-179.0, 0.0)], 0.75, 0.75, geographic=True)[:1]
+    assert point == pytest.approx((-179.5, 0.0))

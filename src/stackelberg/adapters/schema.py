@@ -9,7 +9,15 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect
 
-from stackelberg.adapters.files import MB, check_count
+from stackelberg.adapters.files import (
+    MAX_BYTES,
+    MB,
+    PathLike,
+    check_count,
+    check_size,
+    naming,
+    write_file,
+)
 from stackelberg.games.errors import FileError, suggest
 
 MAX_TOML_BYTES = 32 * MB
@@ -51,6 +59,14 @@ def parse_json(text: str | bytes) -> Any:
             f"This is not complete JSON: {error}. Repair it there, or copy the file again."
         ) from error
     return data
+
+
+def write_json(path: PathLike, content: bytes) -> None:
+    """Write JSON, unless it is past the limits within which it can be read back."""
+    with naming(path):
+        check_size(len(content), MAX_BYTES)
+        check_values(content.decode())
+    write_file(path, content)
 
 
 def parse_toml(text: str, remedy: str = "Repair it there.") -> dict[str, Any]:

@@ -15,8 +15,8 @@ from stackelberg.adapters.documents import (
     strategy_document,
     strategy_from,
 )
-from stackelberg.adapters.files import PathLike, naming, read_text, write_file
-from stackelberg.adapters.schema import Strict, convert, parse_json
+from stackelberg.adapters.files import PathLike, naming, read_text
+from stackelberg.adapters.schema import Strict, convert, parse_json, write_json
 from stackelberg.games.errors import FileError
 from stackelberg.games.patrol import Attack, Patrol
 from stackelberg.games.policy import Policy
@@ -105,7 +105,7 @@ class Result:
 
     def save(self, path: PathLike) -> None:
         """Write the result and its game as JSON."""
-        write_file(path, self.to_json())
+        write_json(path, self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> Result:

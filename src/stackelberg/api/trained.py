@@ -11,14 +11,11 @@ import numpy as np
 
 from stackelberg.adapters.documents import game_document, game_from
 from stackelberg.adapters.files import (
-    MAX_BYTES,
     PathLike,
-    check_size,
     naming,
     read_text,
-    write_file,
 )
-from stackelberg.adapters.schema import Strict, check_values, convert, parse_json
+from stackelberg.adapters.schema import Strict, convert, parse_json, write_json
 from stackelberg.api.registry import make_solver, options_of
 from stackelberg.games.checks import whole_number
 from stackelberg.games.errors import FileError, GameError, suggest
@@ -100,11 +97,7 @@ class TrainedDefender:
             game=game_document(self.game),
             knowledge=self._mind.knowledge(),
         )
-        content = msgspec.json.encode(file) + b"\n"
-        with naming(path):  # or it could not be read back
-            check_size(len(content), MAX_BYTES)
-            check_values(content.decode())
-        write_file(path, content)
+        write_json(path, msgspec.json.encode(file) + b"\n")
 
     @classmethod
     def load(cls, path: PathLike) -> TrainedDefender:

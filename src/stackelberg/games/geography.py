@@ -69,8 +69,13 @@ def line_part(line: Sequence[Point], start: float, stop: float, geographic: bool
     along = distances_along(line, geographic)
     low, high = sorted((start * along[-1], stop * along[-1]))
     marks = [low, *(mark for mark in along if low < mark < high), high]
-    xs, ys = (np.interp(marks, along, axis).tolist() for axis in zip(*line, strict=True))
-    return list(zip(xs, ys, strict=True))[:: 1 if start <= stop else -1]
+    xs, ys = np.transpose(line)
+    xs = np.interp(marks, along, np.unwrap(xs, period=360) if geographic else xs)
+    if geographic:  # a link across the antimeridian goes the short way round
+        xs = np.where(abs(xs) > 180, (xs + 180) % 360 - 180, xs)
+    return list(zip(xs.tolist(), np.interp(marks, along, ys).tolist(), strict=True))[
+        :: 1 if start <= stop else -1
+    ]
 
 
 class Atlas:

@@ -75,7 +75,7 @@ def probe_recall(game: Game, moves: int = 300) -> None:
                     f"The game has imperfect recall: at {key!r} player {player} has forgotten "
                     "what it did or knew. Use a version in which players remember."
                 )
-            for action in reversed(range(len(state.actions()))):
+            for action in reversed(range(min(moves, len(state.actions())))):
                 after = [(key, action) if each == player else last[each] for each in (0, 1)]
                 stack.append((state, action, after))
         if not stack:
