@@ -8,11 +8,12 @@ from harness import QUICK, corpus, process, table
 
 import stackelberg as sg
 
+LIMIT = 10
+
 
 def proved_in(game):
-    result = sg.solve(game, workers=1)
-    assert result.status == "optimal"
-    return result.seconds
+    result = sg.solve(game, workers=1, time_limit=LIMIT)
+    return result.seconds, result.status == "optimal"
 
 
 def run() -> None:
@@ -28,10 +29,29 @@ def run() -> None:
     rows = []
     for name, games in groups.items():
         proved_in(games[0])
-        times = [proved_in(game) for game in games]
+        times, proved = zip(*map(proved_in, games), strict=True)
         slowest = games[times.index(max(times))]
-        rows.append([name, len(games), sum(times), max(times), slowest.name])
-    table(["Games, one core", "Proved", "Seconds in all", "Slowest, s", "Which"], rows)
+        rows.append(
+            [
+                name,
+                f"{sum(proved)} of {len(games)}",
+                sum(times),
+                sum(t > 5 for t in times),
+                max(times),
+                slowest.name,
+            ]
+        )
+    table(
+        [
+            f"Games, at most {LIMIT} s each",
+            "Proved",
+            "Seconds in all",
+            "Over 5 s",
+            "Slowest, s",
+            "Which",
+        ],
+        rows,
+    )
 
     command = ("-m", "stackelberg")
     largest = corpus() / "warehouse" / f"{rows[0][-1]}.ggame"

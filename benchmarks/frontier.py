@@ -6,7 +6,7 @@ from harness import QUICK, corpus, peak_megabytes, table, until_gap
 
 import stackelberg as sg
 
-LONG = [("smallbuilding-7-8", 12), ("smallbuilding-82-8", 14)]  # proofs of 10 s or more
+LONG = [("smallbuilding-74-8", 10), ("smallbuilding-82-8", 12)]  # proofs of 10 s or more
 
 
 def row(name, games, goal, limit):
@@ -36,7 +36,7 @@ def run() -> None:
         return [sg.load(path, rounds=rounds) for path in sorted(corpus().glob(pattern))]
 
     large = {"width": 10, "height": 10, "defenders": 2, "rounds": 20, "payoffs": "general-sum"}
-    generated = [sg.generate("warehouse", seed=seed, **large) for seed in range(6)]
+    generated = [sg.generate("warehouse", seed=seed, **large) for seed in range(4)]
     sg.solve("depot")
     tasks = [
         ("Warehouses, 10 rounds", layouts("warehouse/*-8.ggame", 10), 0, 30),

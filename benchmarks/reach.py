@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import stackelberg as sg
 from stackelberg.games.unfold import estimate_nodes
 
-LAYOUT, LIMIT = "smallbuilding-17-8", 1 if QUICK else 20
+LAYOUT, LIMIT = "smallbuilding-17-8", 1 if QUICK else 10
 
 
 def proofs(solver, games):

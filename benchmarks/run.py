@@ -22,6 +22,7 @@ SECTIONS = {
     "learning": "Learners",
     "solvers": "All solvers compared",
     "comparison": "The cost of comparing",
+    "agreement": "`exact` against `lp` on random games",
     "scaling": "Every feature at ten times the size",
 }
 INTRODUCTION = """# Performance

@@ -251,6 +251,7 @@ def test_unstoppable_attacks_are_named_and_the_rest_is_still_optimised():
     assert rest > -2
     assert sg.evaluate(without, result.strategy).leader_value == pytest.approx(rest)
     assert result.details["value_against_stoppable_attacks"] == pytest.approx(rest)
+    assert result.details["bound_against_stoppable_attacks"] == pytest.approx(rest, abs=1e-6)
 
 
 def test_an_attack_is_unstoppable_if_one_route_to_it_is():

@@ -73,9 +73,8 @@ def line_part(line: Sequence[Point], start: float, stop: float, geographic: bool
     xs = np.interp(marks, along, np.unwrap(xs, period=360) if geographic else xs)
     if geographic:  # a link across the antimeridian goes the short way round
         xs = np.where(abs(xs) > 180, (xs + 180) % 360 - 180, xs)
-    return list(zip(xs.tolist(), np.interp(marks, along, ys).tolist(), strict=True))[
-        :: 1 if start <= stop else -1
-    ]
+    points = list(zip(xs.tolist(), np.interp(marks, along, ys).tolist(), strict=True))
+    return points if start <= stop else points[::-1]
 
 
 class Atlas:

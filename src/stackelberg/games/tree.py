@@ -104,6 +104,14 @@ class TreeGame:
         """Each player's highest payoff less its lowest."""
         return np.asarray(np.ptp(self.leaf_payoffs, axis=0))
 
+    @cached_property
+    def centred(self) -> tuple[Outcomes, Floats]:
+        """The outcomes less each player's shift, so that rounding decides no tie; the shifts."""
+        low, high = (np.array([f(each) for each in self.leaf_payoffs.T]) for f in (np.min, np.max))
+        outcomes, shift = self.outcomes, np.clip(0.0, low, high)  # zeros stay, and matrices sparse
+        payoffs = (outcomes.payoffs - np.outer(shift, outcomes.chance)) * (high > low)[:, None]
+        return outcomes._replace(payoffs=payoffs), shift
+
     def policy(self, player: int, plan: Floats) -> Policy:
         """The behaviour of a realisation plan, or of any weights by sequence."""
         first = self.decisions[player].first

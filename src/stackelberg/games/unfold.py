@@ -75,7 +75,9 @@ def probe_recall(game: Game, moves: int = 300) -> None:
                     f"The game has imperfect recall: at {key!r} player {player} has forgotten "
                     "what it did or knew. Use a version in which players remember."
                 )
-            for action in reversed(range(min(moves, len(state.actions())))):
+            if (count := len(state.actions())) > moves:  # so wide a game is too slow to probe
+                return
+            for action in reversed(range(count)):
                 after = [(key, action) if each == player else last[each] for each in (0, 1)]
                 stack.append((state, action, after))
         if not stack:

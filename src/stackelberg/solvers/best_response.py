@@ -22,14 +22,6 @@ class Reply(NamedTuple):
     other: float
 
 
-def centred(tree: TreeGame) -> tuple[Outcomes, Floats]:
-    """The outcomes less each player's shift, so that rounding decides no tie; and the shifts."""
-    low, high = (np.array([f(each) for each in tree.leaf_payoffs.T]) for f in (np.min, np.max))
-    outcomes, shift = tree.outcomes, np.clip(0.0, low, high)  # zeros stay, and matrices sparse
-    payoffs = (outcomes.payoffs - np.outer(shift, outcomes.chance)) * (high > low)[:, None]
-    return outcomes._replace(payoffs=payoffs), shift
-
-
 @kernel
 def gains_against(outcomes: Outcomes, plan: Floats, player: int, sequences: int) -> Floats:
     """[2, sequences] both payoffs at each sequence of `player`, against the other's plan."""

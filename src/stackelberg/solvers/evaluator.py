@@ -13,7 +13,7 @@ from stackelberg.games.protocol import Game, Strategy
 from stackelberg.games.rules import ATTACKER, DEFENDER
 from stackelberg.games.tree import TreeGame
 from stackelberg.games.unfold import compiled, facing
-from stackelberg.solvers.best_response import TIE, centred, gains_against, pure_plan, respond
+from stackelberg.solvers.best_response import TIE, gains_against, pure_plan, respond
 from stackelberg.solvers.clock import Clock
 from stackelberg.solvers.walks.attacker import AttackerOracle, random_walkers, single_team
 
@@ -69,7 +69,7 @@ def _on_tree(game: Game, strategy: Strategy, leader: int, clock: Clock, tie: flo
     spread = game.spread if isinstance(game, TreeGame | GraphGame) else tree.spread
     follower = 1 - leader
     decisions = tree.decisions[follower]
-    outcomes, shift = centred(tree)
+    outcomes, shift = tree.centred
     gains = gains_against(outcomes, plan, follower, tree.sequences(follower))
     reply, worst = respond(decisions, gains[follower], gains[leader], tie * spread[follower])
     response = tree.policy(follower, pure_plan(decisions, reply.choice))

@@ -9,7 +9,7 @@ from scipy import sparse
 from stackelberg.games.graph import GraphGame
 from stackelberg.games.jit import Floats, Ints, kernel, leaf, offsets
 from stackelberg.games.tree import Decisions, Outcomes, TreeGame
-from stackelberg.solvers.best_response import TIE, centred, pure_plan, respond
+from stackelberg.solvers.best_response import TIE, pure_plan, respond
 from stackelberg.solvers.evaluator import Evaluation, evaluate
 from stackelberg.solvers.run import OPTIMAL_GAP, Run
 
@@ -100,7 +100,7 @@ class SequenceForm:
         # The evaluator measures a graph game's ties on all its payoffs, reachable or not.
         spread = run.game.spread if isinstance(run.game, GraphGame) else tree.spread
         self.scale = scale = np.where(spread > 0, spread, 1.0)
-        outcomes, shift = centred(tree)
+        outcomes, shift = tree.centred
         self.outcomes = outcomes._replace(payoffs=outcomes.payoffs / scale[:, None])
         self.leader, self.follower = (
             Side(tree, self.outcomes, player, run.leader) for player in (run.leader, 1 - run.leader)

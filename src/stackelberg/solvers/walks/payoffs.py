@@ -58,11 +58,6 @@ def meeting_table(rules: Rules, mixture: Steps, walks: Ints) -> Ints:
     return table
 
 
-def meeting_rounds(rules: Rules, plan: Steps, walks: Ints) -> Ints:
-    """[walks] the outcomes of one plan."""
-    return np.asarray(meeting_table(rules, plan, walks)[0])
-
-
 def at_outcomes(stakes: Floats, outcomes: Ints) -> Floats:
     """The entries of `stakes`, which is [walks, rounds + 1], at [..., walks] outcomes."""
     return stakes[np.arange(len(stakes)), outcomes]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from stackelberg.games.rules import DEFENDER
 from stackelberg.solvers.walks.attacker import single_team, strikes_from_nowhere
 from stackelberg.solvers.walks.generation import Generation
 from stackelberg.solvers.walks.growth import MOST_WALKS, Growth
@@ -12,6 +13,7 @@ from stackelberg.solvers.walks.pools import Pools
 from stackelberg.solvers.walks.reach import endings
 
 MINOR = 0.25  # the share of the gap below which securing gives way to inducing
+BOUND_ASIDE = "bound_against_stoppable_attacks"
 APART_GAP = 1e-3  # to which the relaxation for several units is solved
 
 
@@ -86,7 +88,10 @@ class Securer:
         return pools
 
     def _raise(self, secured: float) -> None:
-        generation = self.generation
+        generation, details = self.generation, self.run.details
+        if generation.sets_aside and math.isfinite(secured):
+            bound = generation.ceiling(secured) * float(generation.scale[DEFENDER])
+            details[BOUND_ASIDE] = min(bound, details.get(BOUND_ASIDE, bound))
         if secured > generation.secured:
             generation.secured = secured
             generation.prove(generation.ceiling(secured))
