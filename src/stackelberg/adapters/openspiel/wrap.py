@@ -143,4 +143,6 @@ class _Labels(Sequence[str]):
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
             return list(self)[position]
-        return self._raw.action_to_string(self._player, self._legal[position])
+        action = self._legal[position]
+        with openspiel_errors():
+            return self._raw.action_to_string(self._player, action)

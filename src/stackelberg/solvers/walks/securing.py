@@ -34,8 +34,8 @@ class Securer:
         self.conceded = math.inf  # the least that a patrol has left the attacker
         self.done = False
         # For several guards on a site, a relaxation proves nearly as much as a joint search.
-        self._several = len(game.units) > 1 and game.is_blind and self.pools.keeps_walks
-        self._reviewed = False
+        self._several = len(game.units) > 1 and game.is_blind and game.passes_targets
+        self._relaxed = False  # whether that was done against all the walks there are
 
     def matters(self, bound: float) -> bool:
         """Whether more securing could close a fair share of the gap up to `bound`."""
@@ -65,9 +65,9 @@ class Securer:
                 self.conceded = min(self.conceded, growth.review(proving=not self._several))
             self._raise(-growth.bound)
             if due:
-                if self._several and not self._reviewed:
+                if self._several and not self._relaxed:
                     self._secure_apart()
-                self._reviewed = True
+                    self._relaxed = self.pools.keeps_walks
                 return
         generation.offer(growth.point.mix)
         self.done = True
