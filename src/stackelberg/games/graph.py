@@ -14,7 +14,7 @@ from stackelberg.games.errors import OptionError, suggest
 from stackelberg.games.jit import Floats
 from stackelberg.games.pieces import Payoffs, Target, Unit
 from stackelberg.games.rules import Rules
-from stackelberg.games.state import GraphState
+from stackelberg.games.state import GraphState, Menu
 from stackelberg.games.tables import compile_rules, place_graph
 
 
@@ -93,6 +93,11 @@ class GraphGame:
     def rules(self) -> Rules:
         """The tables that kernels read."""
         return compile_rules(self)
+
+    @cached_property
+    def menus(self) -> dict[tuple[int, int, int], Menu]:
+        """The legal moves that states have looked up, by piece, position and round."""
+        return {}
 
     @cached_property
     def spread(self) -> Floats:

@@ -21,6 +21,10 @@ from stackelberg.games.rules import (
 if TYPE_CHECKING:
     from stackelberg.games.graph import GraphGame
 
+STRIKE, SIGHTING = ("attack fails", "attack succeeds"), ("unseen", "sighted")
+
+Menu = tuple[tuple[int, ...], tuple[str, ...]]
+
 
 class World(NamedTuple):
     """All that has happened in the finished rounds."""
@@ -64,26 +68,13 @@ class GraphState(NamedTuple):
             return ATTACKER
         return CHANCE
 
-    def options(self) -> list[int]:
+    def options(self) -> tuple[int, ...]:
         """The places open to the moving unit, the states open to the attacker, or a draw's 0, 1."""
-        rules, unit, round_ = self.game.rules, len(self.moved), self.round
-        if unit < len(self.game.units):
-            start, stop = unit_moves(rules, unit, self.world.units[-1][unit])
-            places = rules.units.to[start:stop].tolist()
-            return [place for place in places if unit_may_enter(rules, unit, place, round_)]
-        if self.entered is None:
-            start, stop = rules.attacker.first[self.world.attacker : self.world.attacker + 2]
-            states = rules.attacker.to[start:stop].tolist()
-            return [state for state in states if attacker_may_enter(rules, state, round_)]
-        return [0, 1]
+        return self._menu()[0]
 
     def actions(self) -> list[str]:
         """The name of each option."""
-        if len(self.moved) < len(self.game.units):
-            return [str(self.game.places[place]) for place in self.options()]
-        if self.entered is None:
-            return [self._describe(state) for state in self.options()]
-        return ["unseen", "sighted"] if self.draws else ["attack fails", "attack succeeds"]
+        return list(self._menu()[1])
 
     def chances(self) -> list[float]:
         """The probability of each option."""
@@ -115,6 +106,28 @@ class GraphState(NamedTuple):
         """Both payoffs, which are 0 until a capture or a successful attack."""
         rules, outcome, state = self.game.rules, self.world.outcome, self.world.attacker
         return payoff(rules, outcome, state, DEFENDER), payoff(rules, outcome, state, ATTACKER)
+
+    def _menu(self) -> Menu:
+        """The options and their names, which the game remembers since many states share them."""
+        if self.entered is not None:
+            return (0, 1), SIGHTING if self.draws else STRIKE
+        piece, units = len(self.moved), self.world.units[-1]
+        key = piece, units[piece] if piece < len(units) else self.world.attacker, self.round
+        if (menu := self.game.menus.get(key)) is None:
+            menu = self.game.menus[key] = self._legal(*key)
+        return menu
+
+    def _legal(self, piece: int, source: int, round_: int) -> Menu:
+        rules = self.game.rules
+        if piece < len(self.game.units):
+            start, stop = unit_moves(rules, piece, source)
+            places = rules.units.to[start:stop].tolist()
+            legal = tuple(place for place in places if unit_may_enter(rules, piece, place, round_))
+            return legal, tuple(str(self.game.places[place]) for place in legal)
+        start, stop = rules.attacker.first[source : source + 2]
+        states = rules.attacker.to[start:stop].tolist()
+        legal = tuple(state for state in states if attacker_may_enter(rules, state, round_))
+        return legal, tuple(map(self._describe, legal))
 
     def _describe(self, state: int) -> str:
         rules = self.game.rules
