@@ -28,7 +28,7 @@ def gap(file, optimum, solver, near):
         if point.value is not None and point.value >= optimum - near:
             raise Stopped
 
-    result = sg.solve(sg.load(corpus() / file), solver, time_limit=LIMIT, progress=watch)
+    result = sg.solve(sg.load(corpus() / file), solver, time_limit=LIMIT, progress=watch, workers=1)
     return max(optimum - result.leader_value, 0.0), result.seconds
 
 
@@ -53,6 +53,7 @@ def run() -> None:
         (quality(solver, family, optima) for solver in NEAR for family in FAMILIES),
     )
     command = ["-m", "stackelberg", "solve", "--solver", "o2uct", "--time-limit", LIMIT, "--json"]
+    command += ["--workers", 1]
     table(
         [f"`o2uct` for {LIMIT:g} s, whole process", "Peak MB"],
         ((file, process(*command, corpus() / file)[1]) for file in LARGEST),

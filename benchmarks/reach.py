@@ -26,7 +26,7 @@ def proofs(solver, games):
 
 def run() -> None:
     path = corpus() / "warehouse" / f"{LAYOUT}.ggame"
-    games = [sg.load(path, rounds=rounds) for rounds in (3, 4, 5, 6, 8, 10, 12, 14, 16, 18)]
+    games = [sg.load(path, rounds=rounds) for rounds in (3, 4, 5, 6, 8, 10, 12, 14, 16)]
     nodes = {game.rounds: estimate_nodes(game) for game in games}
     times = {solver: proofs(solver, games) for solver in ("exact", "lp", "milp", "sefce")}
 
@@ -40,7 +40,7 @@ def run() -> None:
     figure.savefig(IMAGES / "reach.png", dpi=110)
 
     print(f"The layout of {LAYOUT}, with {LIMIT} s a game; baselines include building the tree.")
-    print("Tree sizes are estimated from random plays.\n")
+    print("Tree sizes are estimated from random plays. `exact` may use all cores.\n")
     print("![Seconds to a proof against tree size](images/reach.png)\n")
     table(
         ["Rounds", "Nodes", *(f"`{solver}`, s" for solver in times)],

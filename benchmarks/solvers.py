@@ -15,7 +15,9 @@ def run() -> None:
         summary = Path(folder, "summary.md").read_text()
     print("```console\nstackelberg compare benchmarks/all-solvers.toml -o all-solvers\n```\n")
     print("![Share of runs solved against time](images/solved.png)\n")
-    print("\n".join(line for line in summary.splitlines() if not line.startswith("#")))
+    print("Each of 14 solvers gets 2 s on each of 18 games, with two seeds and two jobs at once.")
+    print("[Comparing solvers](comparing.md#columns) explains the columns.\n")
+    print(next(part for part in summary.split("\n\n") if part.startswith("|")))
 
 
 if __name__ == "__main__":
