@@ -75,3 +75,10 @@ def test_without_iterations_it_plays_until_the_time_limit():
 def test_zero_iterations_are_refused():
     with pytest.raises(sg.OptionError, match="iterations"):
         play(random_tree(0), 0)
+
+
+def test_play_starts_on_a_game_too_long_for_the_random_patrol_to_be_scored():
+    game = sg.generate("warehouse", width=10, height=10, rounds=20, payoffs="general-sum")
+    result = sg.solve(game, "fictitious-play", iterations=3)
+    assert result.details["iterations"] == 3
+    assert result.leader_value == sg.evaluate(game, result.strategy).leader_value

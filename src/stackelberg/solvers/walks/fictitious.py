@@ -17,7 +17,7 @@ from stackelberg.solvers.walks.payoffs import at_outcomes, meeting_table, outcom
 
 
 class GraphPlay:
-    """The attacker opens with its best walk against random patrols, and the defender answers."""
+    """The attacker opens with a good walk against random patrols, and the defender answers."""
 
     def __init__(self, game: GraphGame, run: Run) -> None:
         self.game, self.run = game, run
@@ -25,7 +25,7 @@ class GraphPlay:
         self.walks = Counter[tuple[int, ...]]()  # how often each was played
         self.plays = Counter[bytes]()  # likewise, by key
         self.plans: dict[bytes, Steps] = {}
-        self._add_walk(self.attacker.good_walks(random_walkers(game), 1)[0][0])
+        self._add_walk(self.attacker.good_walks(random_walkers(game), 1, width=4)[0][0])
         self._add_plan(self._best_plans().plans[0])
 
     def play(self, iterations: int) -> None:
