@@ -9,7 +9,7 @@ import msgspec
 import networkx as nx
 
 from stackelberg.adapters.files import check_count, check_size, file_within, read_text
-from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, convert, parse_toml
+from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, check_format, convert, parse_toml
 from stackelberg.adapters.sites.links import MAX_ARCS
 from stackelberg.adapters.sites.names import Names
 from stackelberg.adapters.toml_layout import layout
@@ -108,11 +108,7 @@ def toml_text(game: GraphGame) -> str:
 
 def from_tables(data: dict[str, Any], folder: Path | None = None) -> GraphGame:
     """The game that parsed TOML or JSON describes. Only with a `folder` may it name other files."""
-    if data.get("format", FORMAT) != FORMAT:
-        raise FileError(
-            f"The game has format {data['format']!r}, and this version reads format {FORMAT}. "
-            "Upgrade stackelberg, or correct the number."
-        )
+    check_format(data.get("format", FORMAT), FORMAT, "game")
     file = convert(data, GameFile)
     node = as_node if file.graph.file is None else _as_text
     capture_at = {node(name): (reward, loss) for name, reward, loss in file.capture.at}

@@ -61,6 +61,19 @@ def parse_json(text: str | bytes) -> Any:
     return data
 
 
+def check_format(
+    found: object,
+    known: int,
+    what: str,
+    remedy: str = "Upgrade stackelberg, or correct the number.",
+) -> None:
+    """Refuse a file whose format number this version does not read."""
+    if found != known:
+        raise FileError(
+            f"The {what} has format {found!r}, and this version reads format {known}. {remedy}"
+        )
+
+
 def write_json(path: PathLike, content: bytes) -> None:
     """Write JSON, unless it is past the limits within which it can be read back."""
     with naming(path):

@@ -16,7 +16,7 @@ from stackelberg.adapters.documents import (
     strategy_from,
 )
 from stackelberg.adapters.files import PathLike, naming, read_text
-from stackelberg.adapters.schema import Strict, convert, parse_json, write_json
+from stackelberg.adapters.schema import Strict, check_format, convert, parse_json, write_json
 from stackelberg.games.errors import FileError
 from stackelberg.games.patrol import Attack, Patrol
 from stackelberg.games.policy import Policy
@@ -119,11 +119,9 @@ class Result:
         data = parse_json(text)
         if not isinstance(data, dict) or "strategy" not in data:
             raise FileError("This is not a saved result. Make one with `stackelberg solve -o`.")
-        if data.get("format") != FORMAT:
-            raise FileError(
-                f"The result has format {data.get('format')!r}, and this version reads format "
-                f"{FORMAT}. Save it with `solve -o`, or upgrade stackelberg."
-            )
+        check_format(
+            data.get("format"), FORMAT, "result", "Save it with `solve -o`, or upgrade stackelberg."
+        )
         values = msgspec.structs.asdict(convert(data, ResultFile))
         del values["format"]
         game = values["game"] = game_from(values["game"])

@@ -15,7 +15,7 @@ from stackelberg.adapters.files import (
     naming,
     read_text,
 )
-from stackelberg.adapters.schema import Strict, convert, parse_json, write_json
+from stackelberg.adapters.schema import Strict, check_format, convert, parse_json, write_json
 from stackelberg.api.registry import make_solver, options_of
 from stackelberg.games.checks import whole_number
 from stackelberg.games.errors import FileError, GameError, suggest
@@ -119,11 +119,7 @@ class TrainedDefender:
 def _defender_file(data: Any) -> DefenderFile:
     if not isinstance(data, dict) or "knowledge" not in data:
         raise FileError("This is not a saved defender. Make one with `stackelberg learn -o`.")
-    if data.get("format") != FORMAT:
-        raise FileError(
-            f"The defender has format {data.get('format')!r}, and this version reads format "
-            f"{FORMAT}. Train it again, or upgrade stackelberg."
-        )
+    check_format(data.get("format"), FORMAT, "defender", "Train it again, or upgrade stackelberg.")
     file = convert(data, DefenderFile)
     if file.learner not in LEARNERS:  # in particular, a file may not name code to import
         raise FileError(f"Unknown learner {file.learner!r}. {suggest(file.learner, LEARNERS)}")

@@ -24,9 +24,9 @@ Settings = Annotated[
 ]
 
 
-def look_here_for(*names: str | None) -> None:
-    """Let a module:object among these name a file in the current folder."""
-    if any(":" in name for name in names if name):
+def look_here_for(*names: str | None, anyway: bool = False) -> None:
+    """Let a module:object among these, or `anyway` any other, name a file in the current folder."""
+    if anyway or any(":" in name for name in names if name):
         from stackelberg.comparison.experiment import search_for_modules
 
         search_for_modules(Path.cwd())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import stackelberg as sg
-from stackelberg.cli.arguments import Json, Settings
+from stackelberg.cli.arguments import Json, Settings, look_here_for
 
 if TYPE_CHECKING:
     from stackelberg.comparison.rows import Row
@@ -69,11 +69,9 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Run solvers on games, and tabulate and plot how they do. Run it again to resume."""
-    from stackelberg.comparison.experiment import search_for_modules
     from stackelberg.comparison.shorthand import sweep_of
 
-    if allow_import or any(":" in each for each in solvers or []):
-        search_for_modules(Path.cwd())
+    look_here_for(*(solvers or []), anyway=allow_import)
     with _progress() as report:
         comparison = sg.compare(
             games,

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import msgspec
 
 from stackelberg.adapters.files import naming, ordinary_file, read_text
-from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, convert, parse_toml
+from stackelberg.adapters.schema import MAX_TOML_BYTES, Strict, check_format, convert, parse_toml
 from stackelberg.api.loading import BUILT_IN, GENERATORS, OPENSPIEL
 from stackelberg.comparison.shorthand import parse, split
 from stackelberg.games.checks import whole_number
@@ -105,11 +105,7 @@ def _tables(path: Path) -> dict[str, Any]:
 
 def _read(path: Path) -> Experiment:
     tables = _tables(path)
-    if tables.get("format", FORMAT) != FORMAT:
-        raise FileError(
-            f"The experiment has format {tables['format']!r}, and this version reads format "
-            f"{FORMAT}. Upgrade stackelberg, or correct the number."
-        )
+    check_format(tables.get("format", FORMAT), FORMAT, "experiment")
     file = convert(tables, ExperimentFile)
     games = [(name, _located(text, path.parent)) for name, text in _named(file.games)]
     arguments = {key: getattr(file, key) for key in _CHECKS}

@@ -74,9 +74,7 @@ class DefenderOracle:
     def bound(self, walks: Ints, stakes: Floats, floor: float) -> float:
         """A bound where `is_quick`, which comes sooner for not going below `floor`."""
         task = _Task(self, walks, stakes)
-        gained = task.sweep(
-            0 if len(self.kinds) == 1 else None, task.prizes, 0, floor - task.base, 1
-        )[1]
+        gained = task.sweep(None, task.prizes, 0, floor - task.base, 1)[1]
         return float(task.base + gained.max(initial=floor - task.base))
 
     def best_apart(self, walks: Ints, stakes: Floats, width: int = 0) -> Priced:
@@ -156,8 +154,7 @@ class _Task:
     def together(self, width: int, known: Priced | None = None) -> Priced:
         """Plan all units in one search, for something better than what is known."""
         floor = -math.inf if known is None else known.values[0] - self.base
-        unit = 0 if len(self.oracle.kinds) == 1 else None
-        routes, gained, exact = self.sweep(unit, self.prizes, width, floor, MOST_PLANS)
+        routes, gained, exact = self.sweep(None, self.prizes, width, floor, MOST_PLANS)
         plans = [self.oracle.plan(route) for route in routes]
         if known is None:
             return Priced(plans, self.base + gained, self.base + gained[0] if exact else math.inf)
@@ -210,6 +207,8 @@ class _Task:
     ) -> tuple[Ints, Floats, bool]:
         """[routes, rounds + 1, units] places for one unit or all, their gains, and if exact."""
         oracle, shortcuts = self.oracle, None
+        if len(oracle.kinds) == 1:
+            unit = 0  # alone, it may take shortcuts
         if unit is None:
             arena = oracle.joint
         elif prizes.eager and oracle.shortcuts:

@@ -18,7 +18,7 @@ from stackelberg.solvers.run import OPTIMAL_GAP, Run
 from stackelberg.solvers.walks.attacker import AttackerOracle, single_team
 from stackelberg.solvers.walks.defender import DefenderOracle
 from stackelberg.solvers.walks.outcomes import best_mix, frontier
-from stackelberg.solvers.walks.reach import attack_walks, endings
+from stackelberg.solvers.walks.reach import arrivals, attack_walks, endings
 from stackelberg.solvers.walks.unstoppable import exposure
 
 GAIN = 2e-9  # the least improvement that counts, just above the LP's tolerance
@@ -35,12 +35,12 @@ class Generation:
         self.scale = np.where(game.spread > 0, game.spread, 1.0)
         self.attacker, self.defender = AttackerOracle(game, run), DefenderOracle(game, run)
         self.exposed = exposure(game)
-        self.attacks = attack_walks(rules, np.zeros_like(self.exposed))
+        self.attacks = attack_walks(rules, self.attacker.previous)
         caught = rules.capture[rules.place[rules.attacker.to[self.exposed.any(axis=0)]]]
         ends = np.concatenate([np.zeros((1, 2)), rules.success[endings(self.attacks)[1]], caught])
         self.outcomes = frontier(ends / self.scale)
 
-        unstoppable = attack_walks(rules, self.exposed)
+        unstoppable = attack_walks(rules, arrivals(rules, self.exposed))
         certain = rules.success[endings(unstoppable)[1], ATTACKER] / self.scale[ATTACKER]
         self.secured = float(certain.max(initial=-1.0))  # proved: the attacker always gets this
         self.unstoppable = unstoppable[np.argsort(-certain, kind="stable")]

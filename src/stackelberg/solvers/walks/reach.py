@@ -35,9 +35,8 @@ def walks_to(previous: Ints, rounds: Ints, states: Ints) -> Ints:
     return walks
 
 
-def attack_walks(rules: Rules, barred: Flags) -> Ints:
-    """A walk for each target and moment that can be attacked with no barred move."""
-    previous = arrivals(rules, barred)
+def attack_walks(rules: Rules, previous: Ints) -> Ints:
+    """A walk for each target and moment that a table of `arrivals` reaches."""
     return walks_to(previous, *np.nonzero((previous != UNREACHED) & (rules.strike > 0)))
 
 

@@ -9,7 +9,7 @@ from stackelberg.games.rules import Rules, meets
 from stackelberg.solvers.walks.arena import Arena, unit_arena
 from stackelberg.solvers.walks.attacker import check_size
 from stackelberg.solvers.walks.quarry import usable
-from stackelberg.solvers.walks.reach import attack_walks
+from stackelberg.solvers.walks.reach import arrivals, attack_walks
 
 
 def exposure(game: GraphGame) -> Flags:
@@ -41,4 +41,5 @@ def _expose(rules: Rules, arena: Arena, exposed: Flags) -> None:
 
 def unstoppable_attacks(game: GraphGame) -> list[Attack]:
     """For each target and moment at which no patrol can stop an attack, one such attack."""
-    return [Attack.from_walk(game, walk) for walk in attack_walks(game.rules, exposure(game))]
+    walks = attack_walks(game.rules, arrivals(game.rules, exposure(game)))
+    return [Attack.from_walk(game, walk) for walk in walks]
